@@ -38,6 +38,9 @@ linters:
             - github.com/sluicemq/sluice/mq$
             - github.com/sluicemq/sluice/internal/queuing
             - github.com/sluicemq/sluice/internal/admin/object
+            - github.com/sluicemq/sluice/internal/admin/pcf$
+            - github.com/sluicemq/sluice/internal/codepage
+            - github.com/sluicemq/sluice/internal/mqheader
           deny:
             - pkg: github.com/sluicemq/sluice
               desc: queuing knows no protocol and no flow

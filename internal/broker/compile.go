@@ -15,6 +15,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/node/httpnode"
 	"github.com/sluicemq/sluice/internal/broker/project"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 func (b *Broker) compileBundle(bundle project.Bundle) (applications, error) {
@@ -26,7 +27,7 @@ func (b *Broker) compileBundle(bundle project.Bundle) (applications, error) {
 		case err != nil:
 			errs = append(errs, err)
 		case compiled[a.name] != nil:
-			errs = append(errs, project.Position{File: source.Folder}.Errorf(project.Unresolved,
+			errs = append(errs, finding.Position{File: source.Folder}.Errorf(finding.Unresolved,
 				"the application %s is also in %s; deploy one of them", a.name, compiled[a.name].source.Folder))
 		default:
 			compiled[a.name] = a
@@ -120,7 +121,7 @@ func (b *Broker) checkPaths(incoming applications) error {
 					advice[input] += " after a start without PATHs"
 				}
 				if owner, taken := owners[input.Path]; taken {
-					errs = append(errs, input.Node.Errorf(project.Unresolved, "node '%s' and node '%s' (%s) both serve the path %s; change one URLSpecifier%s",
+					errs = append(errs, input.Node.Errorf(finding.Unresolved, "node '%s' and node '%s' (%s) both serve the path %s; change one URLSpecifier%s",
 						input.Node.Label, owner.Node.Label, owner.Node.Position, input.Path, cmp.Or(advice[owner], advice[input])))
 				} else {
 					owners[input.Path] = input

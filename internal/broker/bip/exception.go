@@ -6,32 +6,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/sluicemq/sluice/internal/finding"
 )
-
-// A Position is a place in a source file or a message body. Lines and columns
-// count characters from 1. The zero Position means none.
-type Position struct {
-	File         string
-	Line, Column int
-}
-
-// PositionAfter returns the position in a body that follows the text.
-func PositionAfter(text string) Position {
-	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
-	return Position{Line: strings.Count(text, "\n") + 1, Column: utf8.RuneCountInString(lastLine) + 1}
-}
-
-// String gives file:line:column, leaving out what is not known.
-func (p Position) String() string {
-	switch {
-	case p.Line == 0:
-		return p.File
-	case p.File == "":
-		return fmt.Sprintf("line %d, column %d", p.Line, p.Column)
-	}
-	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
-}
 
 // An Exception is one entry of an ExceptionList.
 type Exception struct {
@@ -41,7 +18,7 @@ type Exception struct {
 	Severity int
 	Text     string // complete: the inserts are already in it
 	Inserts  []string
-	Position Position
+	Position finding.Position
 	Cause    error // the nested exception, or any other error
 }
 
@@ -71,7 +48,7 @@ func New(number Number, format string, args ...any) *Exception {
 }
 
 // At sets the position and returns e.
-func (e *Exception) At(p Position) *Exception {
+func (e *Exception) At(p finding.Position) *Exception {
 	e.Position = p
 	return e
 }
@@ -86,7 +63,7 @@ func (e *Exception) Because(cause error) *Exception {
 func (e *Exception) Error() string {
 	var b strings.Builder
 	b.WriteString(e.Number.String())
-	if e.Position != (Position{}) {
+	if e.Position != (finding.Position{}) {
 		b.WriteString(" (" + e.Position.String() + ")")
 	}
 	b.WriteString(": " + e.Text)

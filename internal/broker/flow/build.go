@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/sluicemq/sluice/internal/broker/project"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A Node is a node of a built flow.
 type Node struct {
-	project.Position
+	finding.Position
 	Spec  *Spec
 	Flow  string
 	Label string // with the flow's name: "Orders.Read order"
@@ -39,7 +40,7 @@ func (n *Node) targets(terminal string) []*Node {
 	return nil
 }
 
-func (n *Node) errorAt(at project.Position, class project.Class, format string, args ...any) error {
+func (n *Node) errorAt(at finding.Position, class finding.Class, format string, args ...any) error {
 	return at.Errorf(class, "%s node '%s': %s", n.Spec.Name, n.Label, fmt.Sprintf(format, args...))
 }
 
@@ -51,7 +52,7 @@ func (r Registry) Build(model *project.Flow, scope Scope) (*Flow, error) {
 	for _, m := range model.Nodes {
 		index := slices.IndexFunc(r, func(spec *Spec) bool { return spec.Type == m.Type })
 		if index < 0 {
-			errs = append(errs, m.Errorf(project.Unsupported, "node '%s.%s' has the type %s, which is not supported", model.Name, m.Label, m.Type))
+			errs = append(errs, m.Errorf(finding.Unsupported, "node '%s.%s' has the type %s, which is not supported", model.Name, m.Label, m.Type))
 			continue
 		}
 		node := &Node{Position: m.Position, Spec: r[index], Flow: model.Name, Label: model.Name + "." + m.Label, id: model.Name + "#" + m.ID}
@@ -78,20 +79,20 @@ func (n *Node) configure(properties []project.Property, scope Scope) (err error)
 	for _, given := range properties {
 		index := slices.IndexFunc(n.Spec.Properties, func(p Property) bool { return p.Name == given.Name })
 		if index < 0 {
-			errs = append(errs, n.errorAt(given.Position, project.Unsupported, "the property %s is not supported", given.Name))
+			errs = append(errs, n.errorAt(given.Position, finding.Unsupported, "the property %s is not supported", given.Name))
 			continue
 		}
 		if given.Value == "" { // the Toolkit leaves this behind when a field is cleared
 			continue
 		}
 		if advice, ok := n.Spec.Properties[index].check(given.Value); !ok {
-			errs = append(errs, n.errorAt(given.Position, project.Unsupported, "%s=%q is not supported; %s", given.Name, given.Value, advice))
+			errs = append(errs, n.errorAt(given.Position, finding.Unsupported, "%s=%q is not supported; %s", given.Name, given.Value, advice))
 		}
 		settings.values[given.Name] = given.Value
 	}
 	for _, p := range n.Spec.Properties {
 		if p.Required && settings.values[p.Name] == "" {
-			errs = append(errs, n.errorAt(n.Position, project.Unresolved, "the property %s must be set", p.Name))
+			errs = append(errs, n.errorAt(n.Position, finding.Unresolved, "the property %s must be set", p.Name))
 		}
 	}
 	switch {
@@ -109,11 +110,11 @@ func connect(from, to *Node, c project.Connection) error {
 	index := slices.IndexFunc(from.Spec.Outputs, func(t Terminal) bool { return t.Name == c.FromTerminal })
 	switch {
 	case index < 0:
-		return from.errorAt(c.Position, project.Unresolved, "there is no output terminal '%s'", c.FromTerminal)
+		return from.errorAt(c.Position, finding.Unresolved, "there is no output terminal '%s'", c.FromTerminal)
 	case from.Spec.Outputs[index].Unsupported:
-		return from.errorAt(c.Position, project.Unsupported, "the terminal '%s' is not supported; remove its wire", c.FromTerminal)
+		return from.errorAt(c.Position, finding.Unsupported, "the terminal '%s' is not supported; remove its wire", c.FromTerminal)
 	case c.ToTerminal != "in" || to.Spec.NewEvaluator == nil:
-		return to.errorAt(c.Position, project.Unresolved, "there is no input terminal '%s'", c.ToTerminal)
+		return to.errorAt(c.Position, finding.Unresolved, "there is no input terminal '%s'", c.ToTerminal)
 	}
 	index = slices.IndexFunc(from.wires, func(w wire) bool { return w.terminal == c.FromTerminal })
 	if index < 0 {

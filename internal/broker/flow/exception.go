@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A nodeError marks the exceptions below it as having arisen in one node.
@@ -50,8 +51,8 @@ func appendException(parent *tree.Element, node *Node, err error) {
 
 func appendEntry(parent *tree.Element, node *Node, e *bip.Exception, text string) *tree.Element {
 	at := e.Position
-	if at == (bip.Position{}) {
-		at = bip.Position(node.Position)
+	if at == (finding.Position{}) {
+		at = node.Position
 	}
 	entry := parent.AppendFolder(string(e.Kind))
 	entry.AppendField("File", tree.Character(at.File))

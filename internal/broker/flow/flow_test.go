@@ -14,6 +14,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -47,7 +48,7 @@ func (s step) Evaluate(instance *flow.Instance, in tree.Assembly) error {
 	case "panic":
 		panic("broken")
 	case "throw":
-		return bip.New(bip.UserThrown, "no %s", "good").At(bip.Position{File: "a.esql", Line: 7})
+		return bip.New(bip.UserThrown, "no %s", "good").At(finding.Position{File: "a.esql", Line: 7})
 	case "hang":
 		<-instance.Context().Done()
 		return context.Cause(instance.Context())
@@ -82,7 +83,7 @@ func newBench(t *testing.T, effects flow.Effects, wires string) *bench {
 	nodes := map[string]*project.Node{"in": model.Nodes[0]}
 	node := func(label string) *project.Node {
 		if nodes[label] == nil {
-			nodes[label] = &project.Node{Position: project.Position{File: "F.msgflow", Line: 3}, Type: "Step", ID: label, Label: label}
+			nodes[label] = &project.Node{Position: finding.Position{File: "F.msgflow", Line: 3}, Type: "Step", ID: label, Label: label}
 			model.Nodes = append(model.Nodes, nodes[label])
 		}
 		return nodes[label]

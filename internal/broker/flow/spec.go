@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/esql"
-	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A Registry is the node types that flows may use.
@@ -151,6 +151,6 @@ func (s Settings) Int(name string) int {
 }
 
 // Errorf returns a finding about the node.
-func (s Settings) Errorf(class project.Class, format string, args ...any) error {
+func (s Settings) Errorf(class finding.Class, format string, args ...any) error {
 	return s.Node.errorAt(s.Node.Position, class, format, args...)
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // Limits on the sources of one deployment.
@@ -99,11 +101,11 @@ func LeavesOut(files fs.FS, dir string) bool {
 }
 
 func notAFolder(name string) error {
-	at := Position{File: name}
+	at := finding.Position{File: name}
 	if extension(name) == ".bar" {
-		return at.Errorf(Unsupported, "BAR files are not supported; name the folders of the projects that it was built from")
+		return at.Errorf(finding.Unsupported, "BAR files are not supported; name the folders of the projects that it was built from")
 	}
-	return at.Errorf(Unresolved, "this file is in no Toolkit project; name a folder that has a %s file or an %s",
+	return at.Errorf(finding.Unresolved, "this file is in no Toolkit project; name a folder that has a %s file or an %s",
 		projectFile, applicationDescriptor)
 }
 
@@ -137,7 +139,7 @@ func (c *collector) list(dir string, depth int) (files, folders []string) {
 		return nil, nil
 	}
 	if depth > maxDepth {
-		c.fail(Position{File: c.display(dir)}.Errorf(Unsupported, "folders nest deeper than the limit of %d", maxDepth))
+		c.fail(finding.Position{File: c.display(dir)}.Errorf(finding.Unsupported, "folders nest deeper than the limit of %d", maxDepth))
 		return nil, nil
 	}
 	entries, err := fs.ReadDir(c.files, dir)
@@ -254,7 +256,7 @@ func (c *collector) collect(project *Project, root string, files, folders []stri
 		}
 		c.size, c.count = c.size+len(data), c.count+1
 		if c.overLimit() {
-			c.fail(Position{File: c.display(name)}.Errorf(Unsupported,
+			c.fail(finding.Position{File: c.display(name)}.Errorf(finding.Unsupported,
 				"the sources pass the limit of %d MiB or %d files; deploy fewer projects at once", MaxBundleSize>>20, MaxFiles))
 		}
 		if root != "." {
@@ -286,9 +288,9 @@ func isSource(name string) bool {
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }
 
 func (c *collector) read(name string) ([]byte, error) {
-	at := Position{File: c.display(name)}
+	at := finding.Position{File: c.display(name)}
 	if info, err := fs.Stat(c.files, name); err == nil && !info.Mode().IsRegular() {
-		return nil, at.Errorf(Unsupported, "this is not a regular file")
+		return nil, at.Errorf(finding.Unsupported, "this is not a regular file")
 	}
 	file, err := c.files.Open(name)
 	if err != nil {
@@ -300,7 +302,7 @@ func (c *collector) read(name string) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", at, err)
 	}
 	if len(data) > MaxFileSize {
-		return nil, at.Errorf(Unsupported, "the file is larger than the limit of %d MiB; split it", MaxFileSize>>20)
+		return nil, at.Errorf(finding.Unsupported, "the file is larger than the limit of %d MiB; split it", MaxFileSize>>20)
 	}
 	return data, nil
 }

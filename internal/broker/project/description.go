@@ -3,11 +3,13 @@ package project
 import (
 	"slices"
 	"strings"
+
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A description is an Eclipse .project file.
 type description struct {
-	Position
+	finding.Position
 	name    string
 	natures []string
 }
@@ -18,7 +20,7 @@ func parseDescription(file string, data []byte) (*description, error) {
 		return nil, err
 	}
 	if root.name != "projectDescription" {
-		return nil, root.Errorf(Syntax, "expected <projectDescription>, found <%s>", root.name)
+		return nil, root.Errorf(finding.Syntax, "expected <projectDescription>, found <%s>", root.name)
 	}
 	d := &description{Position: root.Position}
 	for _, name := range root.all("name") {

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // Load reads a project's files. It reports every finding, not only the first,
@@ -19,7 +21,7 @@ func Load(p Project) (*Application, error) {
 	for _, file := range p.Files {
 		name := l.display(file.Path)
 		if !fs.ValidPath(file.Path) || seen[file.Path] {
-			l.add(Position{File: name}.Errorf(Syntax, "the path %q is repeated, or is not within the project", file.Path))
+			l.add(finding.Position{File: name}.Errorf(finding.Syntax, "the path %q is repeated, or is not within the project", file.Path))
 			continue
 		}
 		seen[file.Path] = true
@@ -56,10 +58,10 @@ var otherKinds = map[string]string{
 
 // identify finds the application's name, or says why the project is not one.
 func (l *loader) identify() error {
-	at, isApplication := Position{File: l.project.Folder}, false
+	at, isApplication := finding.Position{File: l.project.Folder}, false
 	for _, file := range l.project.Files {
 		if kind, other := otherKinds[file.Path]; other {
-			return Position{File: l.display(file.Path), Line: 1}.Errorf(Unsupported,
+			return finding.Position{File: l.display(file.Path), Line: 1}.Errorf(finding.Unsupported,
 				"%s are not supported; name only the folders of applications", kind)
 		}
 		switch file.Path {
@@ -75,11 +77,11 @@ func (l *loader) identify() error {
 		}
 	}
 	if !isApplication {
-		return at.Errorf(Unsupported, "%s is not an application, and independent projects are not supported; convert it to an application",
+		return at.Errorf(finding.Unsupported, "%s is not an application, and independent projects are not supported; convert it to an application",
 			l.application.Name)
 	}
 	if name := l.application.Name; name == "" || name == "." || len(name) > 255 || strings.ContainsAny(name, "/\x00") {
-		return at.Errorf(Syntax, "%q is not a name for an application; set <name> in its %s file", name, projectFile)
+		return at.Errorf(finding.Syntax, "%q is not a name for an application; set <name> in its %s file", name, projectFile)
 	}
 	return nil
 }
@@ -91,12 +93,12 @@ func (l *loader) readDescriptor(file string, data []byte) {
 		return
 	}
 	if root.name != "appDescriptor" {
-		l.add(root.Errorf(Syntax, "expected <appDescriptor>, found <%s>", root.name))
+		l.add(root.Errorf(finding.Syntax, "expected <appDescriptor>, found <%s>", root.name))
 		return
 	}
 	for _, child := range root.children {
 		if child.name != "references" {
-			l.add(child.Errorf(Unsupported, "<%s> is not supported in an application's descriptor", child.name))
+			l.add(child.Errorf(finding.Unsupported, "<%s> is not supported in an application's descriptor", child.name))
 		}
 	}
 	for _, references := range root.all("references") {
@@ -105,7 +107,7 @@ func (l *loader) readDescriptor(file string, data []byte) {
 			for _, library := range reference.all("libraryName") {
 				name = library.trimmedText()
 			}
-			l.add(reference.Errorf(Unsupported, "the application refers to %s, and libraries are not supported", name))
+			l.add(reference.Errorf(finding.Unsupported, "the application refers to %s, and libraries are not supported", name))
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package project
 
+import "github.com/sluicemq/sluice/internal/finding"
+
 // An Application is what one deployment replaces as a whole.
 type Application struct {
 	Name  string
@@ -15,7 +17,7 @@ type Source struct {
 
 // A Flow is a message flow: nodes and the wires between them.
 type Flow struct {
-	Position
+	finding.Position
 	Name  string // with its broker schema, as in "com.example.Orders"
 	Nodes []*Node
 
@@ -26,7 +28,7 @@ type Flow struct {
 
 // A Node is one node of a flow.
 type Node struct {
-	Position
+	finding.Position
 	ID    string // unique in its flow
 	Type  string // IBM's name, as in "ComIbmMQInput"
 	Label string
@@ -37,13 +39,13 @@ type Node struct {
 
 // A Property is a setting of a node.
 type Property struct {
-	Position
+	finding.Position
 	Name, Value string
 }
 
 // A Connection is a wire from an output terminal to an input terminal.
 type Connection struct {
-	Position
+	finding.Position
 	From, To                 *Node
 	FromTerminal, ToTerminal string
 }

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A .msgflow file is XMI:
@@ -36,7 +38,7 @@ func (l *loader) readFlow(file File) {
 	}
 	classifiers := root.all("eClassifiers")
 	if root.name != "EPackage" || len(classifiers) != 1 {
-		l.add(root.Errorf(Syntax, "this is not a message flow: expected <ecore:EPackage> with one <eClassifiers>"))
+		l.add(root.Errorf(finding.Syntax, "this is not a message flow: expected <ecore:EPackage> with one <eClassifiers>"))
 		return
 	}
 	classifier := classifiers[0]
@@ -58,11 +60,11 @@ func (l *loader) readFlow(file File) {
 				return link.attribute("promotedAttribute") == child.attributeIn(xmiNamespace, "id")
 			})
 			if !promoted {
-				l.add(child.Errorf(Unsupported, "the user-defined property %s is not supported", child.attribute("name")))
+				l.add(child.Errorf(finding.Unsupported, "the user-defined property %s is not supported", child.attribute("name")))
 			}
 		case "attributeLinks":
 			name := strings.TrimPrefix(child.attribute("promotedAttribute"), "Property.")
-			l.add(child.Errorf(Unsupported, "the promoted property %s is not supported; set it on the node itself", name))
+			l.add(child.Errorf(finding.Unsupported, "the promoted property %s is not supported; set it on the node itself", name))
 		default:
 			l.refuseElement(child)
 		}
@@ -88,7 +90,7 @@ func (l *loader) readComposition(flow *Flow, composition, root *element) {
 	for _, e := range composition.all("nodes") {
 		id := e.attributeIn(xmiNamespace, "id")
 		if _, repeated := nodes[id]; repeated || id == "" {
-			l.add(e.Errorf(Syntax, "the node's xmi:id %q is missing or repeated", id))
+			l.add(e.Errorf(finding.Syntax, "the node's xmi:id %q is missing or repeated", id))
 			continue
 		}
 		if nodes[id] = l.readNode(e, id, root); nodes[id] != nil {
@@ -118,13 +120,13 @@ func (l *loader) readNode(e *element, id string, root *element) *Node {
 	definition := root.attributeIn("xmlns", prefix)
 	switch {
 	case definition == "":
-		l.add(e.Errorf(Syntax, "node '%s' has no xmi:type with a declared prefix", node.Label))
+		l.add(e.Errorf(finding.Syntax, "node '%s' has no xmi:type with a declared prefix", node.Label))
 		return nil
 	case isSubflowTerminal(e):
-		l.add(e.Errorf(Unsupported, "node '%s' is a terminal of a subflow, and subflows are not supported", node.Label))
+		l.add(e.Errorf(finding.Unsupported, "node '%s' is a terminal of a subflow, and subflows are not supported", node.Label))
 		return nil
 	case extension(definition) != ".msgnode":
-		l.add(e.Errorf(Unsupported, "node '%s' is the subflow %s, and subflows are not supported", node.Label, definition))
+		l.add(e.Errorf(finding.Unsupported, "node '%s' is the subflow %s, and subflows are not supported", node.Label, definition))
 		return nil
 	}
 	node.Type = strings.TrimSuffix(definition, path.Ext(definition))
@@ -139,7 +141,7 @@ func (l *loader) readNode(e *element, id string, root *element) *Node {
 		case slices.Contains(editorElements, child.name):
 		case child.name == "monitorEvents":
 			if child.attribute("eventEnabled") != "false" {
-				l.add(child.Errorf(Unsupported, "node '%s': the monitoring event %s is not supported; disable it",
+				l.add(child.Errorf(finding.Unsupported, "node '%s': the monitoring event %s is not supported; disable it",
 					node.Label, child.attribute("eventSourceName")))
 			}
 		default: // a row of a table, which the node's type accepts or refuses by name
@@ -157,7 +159,7 @@ func (l *loader) readConnection(flow *Flow, e *element, nodes map[string]*Node) 
 	end := func(attribute string) *Node {
 		node, found := nodes[e.attribute(attribute)]
 		if !found {
-			l.add(e.Errorf(Unresolved, "the connection's %s %q is not a node of this flow", attribute, e.attribute(attribute)))
+			l.add(e.Errorf(finding.Unresolved, "the connection's %s %q is not a node of this flow", attribute, e.attribute(attribute)))
 		}
 		return node
 	}
@@ -181,13 +183,13 @@ func isStructural(attribute xml.Attr) bool {
 func (l *loader) refuseAttributes(e *element, known []string) {
 	for _, attribute := range e.attributes {
 		if !isStructural(attribute) && !slices.Contains(known, attribute.Name.Local) {
-			l.add(e.Errorf(Unsupported, "the attribute %s of <%s> is not supported", attribute.Name.Local, e.name))
+			l.add(e.Errorf(finding.Unsupported, "the attribute %s of <%s> is not supported", attribute.Name.Local, e.name))
 		}
 	}
 }
 
 func (l *loader) refuseElement(e *element) {
 	if !slices.Contains(editorElements, e.name) {
-		l.add(e.Errorf(Unsupported, "<%s> is not supported in a message flow", e.name))
+		l.add(e.Errorf(finding.Unsupported, "<%s> is not supported in a message flow", e.name))
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluicemq/sluice/examples"
 	"github.com/sluicemq/sluice/internal/broker/project"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 const flowFile = "Orders/OrderToJSON.msgflow"
@@ -65,7 +66,7 @@ func TestModel(t *testing.T) {
 	if application.Name != "Orders" || len(application.ESQL) != 1 || application.Flows[1].Name != "com.example.Second" {
 		t.Errorf("got %q, %d ESQL files and %q", application.Name, len(application.ESQL), application.Flows[1].Name)
 	}
-	at := project.Position{File: flowFile, Line: 13, Column: 7}
+	at := finding.Position{File: flowFile, Line: 13, Column: 7}
 	want := &project.Node{
 		Position: at, ID: "FCMComposite_1_3", Type: "ComIbmMQOutput", Label: "Write order",
 		Properties: []project.Property{{Position: at, Name: "queueName", Value: "ORDERS.OUT"}},
@@ -120,32 +121,32 @@ func TestFindings(t *testing.T) {
 	const label = `<translation xmi:type="utility:ConstantString" string="Price order"/>`
 	for _, test := range []struct {
 		file, old, new string
-		class          project.Class
+		class          finding.Class
 		want           string
 	}{
-		{flowFile, "</composition>", "</compo>", project.Syntax, flowFile + ":18:13: malformed XML: element <composition> closed by </compo>"},
-		{flowFile, `location="20,40"`, `queueName="X"`, project.Syntax, ":7:7: malformed XML: <nodes> has the attribute queueName twice"},
-		{flowFile, `xmi:id="FCMComposite_1_3"`, `xmi:id="FCMComposite_1_2"`, project.Syntax, `:13:7: the node's xmi:id "FCMComposite_1_2"`},
-		{flowFile, `targetNode="FCMComposite_1_3"`, `targetNode="gone"`, project.Unresolved, `:17:7: the connection's targetNode "gone"`},
-		{flowFile, `="ComIbmCompute.msgnode"`, `="lib/Audit.subflow"`, project.Unsupported, ":10:7: node 'Price order' is the subflow lib/Audit.subflow"},
-		{flowFile, label, label + `<monitorEvents eventSourceName="P.terminal.in"/>`, project.Unsupported, ":11:78: node 'Price order': the monitoring event P.terminal.in"},
+		{flowFile, "</composition>", "</compo>", finding.Syntax, flowFile + ":18:13: malformed XML: element <composition> closed by </compo>"},
+		{flowFile, `location="20,40"`, `queueName="X"`, finding.Syntax, ":7:7: malformed XML: <nodes> has the attribute queueName twice"},
+		{flowFile, `xmi:id="FCMComposite_1_3"`, `xmi:id="FCMComposite_1_2"`, finding.Syntax, `:13:7: the node's xmi:id "FCMComposite_1_2"`},
+		{flowFile, `targetNode="FCMComposite_1_3"`, `targetNode="gone"`, finding.Unresolved, `:17:7: the connection's targetNode "gone"`},
+		{flowFile, `="ComIbmCompute.msgnode"`, `="lib/Audit.subflow"`, finding.Unsupported, ":10:7: node 'Price order' is the subflow lib/Audit.subflow"},
+		{flowFile, label, label + `<monitorEvents eventSourceName="P.terminal.in"/>`, finding.Unsupported, ":11:78: node 'Price order': the monitoring event P.terminal.in"},
 		{flowFile, label, label + `<monitorEvents eventEnabled="false"/>`, "", ""},
-		{flowFile, "<stickyBoard/>", `<attributeLinks promotedAttribute="Property.queueName"/>`, project.Unsupported, ":20:5: the promoted property queueName"},
-		{flowFile, "<stickyBoard/>", `<eStructuralFeatures name="Rate"/>`, project.Unsupported, ":20:5: the user-defined property Rate"},
-		{flowFile, `nodeLayoutStyle=`, `commitCount=`, project.Unsupported, ":3:3: the attribute commitCount"},
-		{flowFile, "<stickyBoard/>", strings.Repeat("<a>", 3000), project.Unsupported, "limit of 2000"},
-		{"Orders/Empty.msgflow", "", "", project.Syntax, "Orders/Empty.msgflow:1:1: malformed XML: the file has no root"},
-		{"Orders/.project", "</natures>", "", project.Syntax, "Orders/.project:28:22: malformed XML"},
-		{"Orders/.project", "<name>Orders", "<name>", project.Syntax, "is not a name for an application"},
+		{flowFile, "<stickyBoard/>", `<attributeLinks promotedAttribute="Property.queueName"/>`, finding.Unsupported, ":20:5: the promoted property queueName"},
+		{flowFile, "<stickyBoard/>", `<eStructuralFeatures name="Rate"/>`, finding.Unsupported, ":20:5: the user-defined property Rate"},
+		{flowFile, `nodeLayoutStyle=`, `commitCount=`, finding.Unsupported, ":3:3: the attribute commitCount"},
+		{flowFile, "<stickyBoard/>", strings.Repeat("<a>", 3000), finding.Unsupported, "limit of 2000"},
+		{"Orders/Empty.msgflow", "", "", finding.Syntax, "Orders/Empty.msgflow:1:1: malformed XML: the file has no root"},
+		{"Orders/.project", "</natures>", "", finding.Syntax, "Orders/.project:28:22: malformed XML"},
+		{"Orders/.project", "<name>Orders", "<name>", finding.Syntax, "is not a name for an application"},
 		{
 			"Orders/application.descriptor", "<references/>",
 			"<references><sharedLibraryReference><libraryName>Common</libraryName></sharedLibraryReference></references>",
-			project.Unsupported, "application.descriptor:3:15: the application refers to Common",
+			finding.Unsupported, "application.descriptor:3:15: the application refers to Common",
 		},
-		{"Common/library.descriptor", "", "<x/>", project.Unsupported, "Common/library.descriptor:1: libraries are not supported"},
-		{"Payments.bar", "", "PK", project.Unsupported, "Payments.bar: BAR files are not supported"},
-		{"loose/Flow.msgflow", "", "<x/>", project.Unresolved, "loose/Flow.msgflow: this file is in no Toolkit project"},
-		{"Orders/Big.esql", "", strings.Repeat(" ", project.MaxFileSize+1), project.Unsupported, "limit of 16 MiB"},
+		{"Common/library.descriptor", "", "<x/>", finding.Unsupported, "Common/library.descriptor:1: libraries are not supported"},
+		{"Payments.bar", "", "PK", finding.Unsupported, "Payments.bar: BAR files are not supported"},
+		{"loose/Flow.msgflow", "", "<x/>", finding.Unresolved, "loose/Flow.msgflow: this file is in no Toolkit project"},
+		{"Orders/Big.esql", "", strings.Repeat(" ", project.MaxFileSize+1), finding.Unsupported, "limit of 16 MiB"},
 	} {
 		files := orders(t)
 		text := ""
@@ -157,7 +158,7 @@ func TestFindings(t *testing.T) {
 		if test.want == "" && err == nil {
 			continue
 		}
-		finding, ok := errors.AsType[*project.Finding](err)
+		finding, ok := errors.AsType[*finding.Finding](err)
 		if !ok || finding.Class != test.class || !strings.Contains(finding.Error(), test.want) {
 			t.Errorf("got %v\nwant a finding of class %q with %q", err, test.class, test.want)
 		}
@@ -190,7 +191,7 @@ func FuzzLoad(f *testing.F) {
 		_, err := project.Load(project.Project{Folder: "A", Files: []project.File{
 			{Path: "application.descriptor", Data: []byte("<appDescriptor/>")}, {Path: "F.msgflow", Data: data},
 		}})
-		if finding, ok := errors.AsType[*project.Finding](err); err != nil && (!ok || finding.Line == 0) {
+		if finding, ok := errors.AsType[*finding.Finding](err); err != nil && (!ok || finding.Line == 0) {
 			t.Errorf("an error without a position: %v", err)
 		}
 	})

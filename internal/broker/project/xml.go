@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 const (
@@ -23,7 +25,7 @@ const (
 
 // An element is one element of a Toolkit XML file, with its place in the file.
 type element struct {
-	Position
+	finding.Position
 	name       string
 	attributes []xml.Attr
 	children   []*element
@@ -34,9 +36,9 @@ type element struct {
 func parseXML(file string, data []byte) (*element, error) {
 	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
 	decoder.CharsetReader = decodeCharset
-	here := func() Position {
+	here := func() finding.Position {
 		line, column := decoder.InputPos()
-		return Position{File: file, Line: line, Column: column}
+		return finding.Position{File: file, Line: line, Column: column}
 	}
 
 	document := &element{}
@@ -48,7 +50,7 @@ func parseXML(file string, data []byte) (*element, error) {
 			break
 		}
 		if err != nil {
-			return nil, here().Errorf(Syntax, "malformed XML: %s", xmlErrorPrefix.ReplaceAllString(err.Error(), ""))
+			return nil, here().Errorf(finding.Syntax, "malformed XML: %s", xmlErrorPrefix.ReplaceAllString(err.Error(), ""))
 		}
 		parent := open[len(open)-1]
 		switch token := token.(type) {
@@ -63,13 +65,13 @@ func parseXML(file string, data []byte) (*element, error) {
 			open = open[:len(open)-1]
 		case xml.CharData:
 			if parent == document && len(bytes.TrimSpace(token)) > 0 {
-				return nil, start.Errorf(Syntax, "malformed XML: text outside the root element")
+				return nil, start.Errorf(finding.Syntax, "malformed XML: text outside the root element")
 			}
 			parent.text = append(parent.text, token...)
 		}
 	}
 	if len(document.children) == 0 {
-		return nil, here().Errorf(Syntax, "malformed XML: the file has no root element")
+		return nil, here().Errorf(finding.Syntax, "malformed XML: the file has no root element")
 	}
 	return document.children[0], nil
 }
@@ -79,15 +81,15 @@ var xmlErrorPrefix = regexp.MustCompile(`^(XML syntax error on line \d+|xml): `)
 // check refuses what encoding/xml lets through.
 func (e *element) check(secondRoot bool, depth int) error {
 	if secondRoot {
-		return e.Errorf(Syntax, "malformed XML: a second root element, <%s>", e.name)
+		return e.Errorf(finding.Syntax, "malformed XML: a second root element, <%s>", e.name)
 	}
 	if depth > maxNesting {
-		return e.Errorf(Unsupported, "elements nest deeper than the limit of %d", maxNesting)
+		return e.Errorf(finding.Unsupported, "elements nest deeper than the limit of %d", maxNesting)
 	}
 	seen := make(map[xml.Name]bool, len(e.attributes))
 	for _, attribute := range e.attributes {
 		if seen[attribute.Name] {
-			return e.Errorf(Syntax, "malformed XML: <%s> has the attribute %s twice", e.name, attribute.Name.Local)
+			return e.Errorf(finding.Syntax, "malformed XML: <%s> has the attribute %s twice", e.name, attribute.Name.Local)
 		}
 		seen[attribute.Name] = true
 	}

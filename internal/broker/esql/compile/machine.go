@@ -8,6 +8,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // The limits of one run of a module. Its context limits its time.
@@ -67,9 +68,9 @@ type machine struct {
 	arguments []tree.Value // of the built-in functions being called
 	depth     int
 
-	at     *bip.Position // of the running statement
-	result tree.Value    // of the routine that is returning
-	target syntax.Stmt   // of the LEAVE or ITERATE in progress
+	at     *finding.Position // of the running statement
+	result tree.Value        // of the routine that is returning
+	target syntax.Stmt       // of the LEAVE or ITERATE in progress
 
 	steps, nextCheck, maxSteps int
 	bytes                      int // handled since they last made up a step
@@ -91,7 +92,7 @@ type Module struct {
 	// MaxSteps is the limit on steps, which starts as the constant of that name.
 	MaxSteps int
 
-	at        bip.Position
+	at        finding.Position
 	globals   int
 	variables []func(*machine) *slot
 	main      *routine
@@ -134,7 +135,7 @@ func fail(number bip.Number, format string, args ...any) {
 }
 
 // begin marks the start of a statement, or of a condition that is tried again.
-func (m *machine) begin(at *bip.Position) {
+func (m *machine) begin(at *finding.Position) {
 	m.at = at
 	if m.temporary != 0 {
 		m.charge(-m.temporary)

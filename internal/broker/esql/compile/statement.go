@@ -9,12 +9,13 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 func (c *compiler) block(body []syntax.Stmt) statement {
 	defer c.nest()()
 	type positioned struct {
-		at  *bip.Position
+		at  *finding.Position
 		run statement
 	}
 	list := make([]positioned, len(body))

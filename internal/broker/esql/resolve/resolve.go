@@ -9,10 +9,10 @@ package resolve
 import (
 	"strings"
 
-	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A Program is the files of an application with their names bound.
@@ -140,15 +140,15 @@ func Resolve(files []*syntax.File, findings *syntax.Findings) *Program {
 	return r.Program
 }
 
-func (r *resolver) invalid(at *bip.Position, format string, args ...any) {
+func (r *resolver) invalid(at *finding.Position, format string, args ...any) {
 	r.findings.Add(*at, syntax.Invalid, format, args...)
 }
 
-func (r *resolver) unsupported(at *bip.Position, format string, args ...any) {
+func (r *resolver) unsupported(at *finding.Position, format string, args ...any) {
 	r.findings.Add(*at, syntax.Unsupported, format, args...)
 }
 
-func (r *resolver) unresolved(at *bip.Position, format string, args ...any) {
+func (r *resolver) unresolved(at *finding.Position, format string, args ...any) {
 	r.findings.Add(*at, syntax.Unresolved, format, args...)
 }
 

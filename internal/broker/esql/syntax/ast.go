@@ -6,21 +6,21 @@
 package syntax
 
 import (
-	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // Node gives every part of the tree the position where it starts.
-type Node struct{ At bip.Position }
+type Node struct{ At finding.Position }
 
 // Pos returns the node's position.
-func (n *Node) Pos() *bip.Position { return &n.At }
+func (n *Node) Pos() *finding.Position { return &n.At }
 
 // An Expr is an expression.
-type Expr interface{ Pos() *bip.Position }
+type Expr interface{ Pos() *finding.Position }
 
 // A Stmt is a statement.
-type Stmt interface{ Pos() *bip.Position }
+type Stmt interface{ Pos() *finding.Position }
 
 // Members are what a schema or a module declares.
 type Members struct {

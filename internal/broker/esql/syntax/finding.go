@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // Class says whose fault a finding is.
@@ -21,7 +22,7 @@ const (
 
 // A Finding is one reason why source does not compile.
 type Finding struct {
-	bip.Position
+	finding.Position
 	Class   Class
 	Message string
 }
@@ -48,7 +49,7 @@ func (list Findings) Error() string {
 }
 
 // Add appends a finding.
-func (list *Findings) Add(at bip.Position, class Class, format string, args ...any) {
+func (list *Findings) Add(at finding.Position, class Class, format string, args ...any) {
 	*list = append(*list, Finding{at, class, fmt.Sprintf(format, args...)})
 }
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // MaxNesting bounds the depth of the syntax tree, and so the stack of every
@@ -71,17 +71,17 @@ func (p *parser) expected(what string) {
 	p.fail(t.at, "expected "+what+", found "+t.String())
 }
 
-func (p *parser) fail(at bip.Position, message string) {
+func (p *parser) fail(at finding.Position, message string) {
 	tree.Throw(Finding{at, Invalid, message})
 }
 
-func (p *parser) unsupported(at bip.Position, what string) *Skipped {
+func (p *parser) unsupported(at finding.Position, what string) *Skipped {
 	p.findings.Add(at, Unsupported, "%s", what)
 	return &Skipped{Node{at}}
 }
 
 // skipRest reports the construct, and skips to the ';' or the unopened ')' that ends it.
-func (p *parser) skipRest(at bip.Position, what string) *Skipped {
+func (p *parser) skipRest(at finding.Position, what string) *Skipped {
 	for open := 0; !p.at(";") && (open > 0 || !p.at(")")); {
 		switch p.next().key {
 		case "(":
@@ -94,7 +94,7 @@ func (p *parser) skipRest(at bip.Position, what string) *Skipped {
 }
 
 // skipGroup reports the construct, and skips the brackets that start here.
-func (p *parser) skipGroup(at bip.Position, what string) *Skipped {
+func (p *parser) skipGroup(at finding.Position, what string) *Skipped {
 	for open := 0; ; {
 		switch p.next().key {
 		case "(", "{":

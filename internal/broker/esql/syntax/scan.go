@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 type tokenKind uint8
@@ -24,7 +24,7 @@ type token struct {
 	kind tokenKind
 	text string // without its quotes
 	key  string // a word in upper case, or a symbol
-	at   bip.Position
+	at   finding.Position
 }
 
 func (t token) String() string {
@@ -41,13 +41,13 @@ func (t token) String() string {
 
 type scanner struct {
 	rest string
-	at   bip.Position
+	at   finding.Position
 }
 
 // scan returns the tokens, of which the last is endOfFile or malformed.
 func scan(file, text string) []token {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
-	s := scanner{text, bip.Position{File: file, Line: 1, Column: 1}}
+	s := scanner{text, finding.Position{File: file, Line: 1, Column: 1}}
 	var tokens []token
 	for {
 		t := s.next()

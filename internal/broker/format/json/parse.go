@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // The JSON domain's field types. Any other value is a tree.TypeNameValue.
@@ -64,7 +65,7 @@ func (p *parser) nextOffset() int {
 }
 
 func (p *parser) fail(offset int, reason string) {
-	at := bip.PositionAfter(p.text[:min(offset, len(p.text))])
+	at := finding.PositionAfter(p.text[:min(offset, len(p.text))])
 	tree.Throw(bip.New(bip.JSONParseFailed, "the JSON cannot be parsed: %s", reason).At(at))
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // The parser makes one pass, and names and values are slices of its input
@@ -48,7 +49,7 @@ func Parse(folder *tree.Element, text string) (err error) {
 }
 
 func (p *parser) fail(format string, args ...any) {
-	cause := bip.New(bip.XMLNotWellFormed, format, args...).At(bip.PositionAfter(p.text[:p.at]))
+	cause := bip.New(bip.XMLNotWellFormed, format, args...).At(finding.PositionAfter(p.text[:p.at]))
 	tree.Throw(bip.New(bip.XMLParseFailed, "the XML cannot be parsed").Because(cause))
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/node/parsing"
-	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 const flowFailed bip.Number = 3113
@@ -67,7 +67,7 @@ func newInput(s flow.Settings) (flow.Input, error) {
 	specifier, err := url.Parse(strings.TrimSpace(s.Text("URLSpecifier")))
 	if err != nil || specifier.Opaque != "" || specifier.RawQuery != "" || specifier.Fragment != "" ||
 		strings.Contains(strings.TrimSuffix(specifier.Path, "*"), "*") {
-		return nil, s.Errorf(project.Unsupported, "URLSpecifier=%q is not supported; use a path, with * at most at its end", s.Text("URLSpecifier"))
+		return nil, s.Errorf(finding.Unsupported, "URLSpecifier=%q is not supported; use a path, with * at most at its end", s.Text("URLSpecifier"))
 	}
 	return &Input{
 		Node:        s.Node,

@@ -4,7 +4,7 @@ package mqnode
 import (
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/broker/flow"
-	"github.com/sluicemq/sluice/internal/broker/project"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // connectionProperties are the Toolkit's "MQ Connection" and "Policy" tabs.
@@ -27,7 +27,7 @@ func connectionProperties() []flow.Property {
 // requireLocal refuses a property that names another queue manager.
 func requireLocal(s flow.Settings, property string) error {
 	if name := s.Text(property); name != "" && name != s.QueueManager {
-		return s.Errorf(project.Unsupported, "%s is %s, but this is %s and other queue managers are not supported; "+
+		return s.Errorf(finding.Unsupported, "%s is %s, but this is %s and other queue managers are not supported; "+
 			"clear the property, or serve a new data folder with --name %[2]s",
 			property, name, s.QueueManager)
 	}
@@ -37,7 +37,7 @@ func requireLocal(s flow.Settings, property string) error {
 // requireName refuses a property that no queue or queue manager could be called.
 func requireName(s flow.Settings, property string) error {
 	if name := s.Text(property); name != "" && object.CheckName(name) != nil {
-		return s.Errorf(project.Unresolved, "%s=%q is not an MQ name; use at most 48 letters, digits and . _ / %%", property, name)
+		return s.Errorf(finding.Unresolved, "%s=%q is not an MQ name; use at most 48 letters, digits and . _ / %%", property, name)
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/node/parsing"
-	"github.com/sluicemq/sluice/internal/broker/project"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // InputSpec describes the MQInput node.
@@ -74,7 +74,7 @@ func newInput(s flow.Settings, suspects *Suspects) (*Input, error) {
 	}
 	var unused error
 	if additional := s.Int("additionalInstances"); additional > 0 && s.Text("componentLevel") != "node" {
-		unused = s.Errorf(project.Unsupported, `additionalInstances needs componentLevel="node"`)
+		unused = s.Errorf(finding.Unsupported, `additionalInstances needs componentLevel="node"`)
 	} else if s.Text("orderMode") == "default" {
 		n.instances += additional
 	}

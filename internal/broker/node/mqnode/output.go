@@ -10,8 +10,8 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/node/parsing"
-	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -94,7 +94,7 @@ func newOutput(s flow.Settings) (flow.Evaluator, error) {
 	}
 	var missing error
 	if o.destinationMode == "fixed" && o.queue == "" {
-		missing = s.Errorf(project.Unresolved, "the property queueName must be set")
+		missing = s.Errorf(finding.Unresolved, "the property queueName must be set")
 	}
 	return o, errors.Join(missing,
 		requireLocal(s, "destinationQueueManagerName"), requireLocal(s, "queueManagerName"),

@@ -10,8 +10,8 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/node/parsing"
-	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // ComputeSpec describes the Compute node.
@@ -63,7 +63,7 @@ func newCompute(s flow.Settings) (flow.Evaluator, error) {
 
 	parts := routine.FindStringSubmatch(s.Text("computeExpression"))
 	if parts == nil {
-		return nil, s.Errorf(project.Unsupported, "computeExpression must have the form esql://routine/SCHEMA#MODULE.Main")
+		return nil, s.Errorf(finding.Unsupported, "computeExpression must have the form esql://routine/SCHEMA#MODULE.Main")
 	}
 	if s.ESQL == nil {
 		return c, nil
@@ -71,7 +71,7 @@ func newCompute(s flow.Settings) (flow.Evaluator, error) {
 	schema, name := parts[1], strings.Trim(parts[2], `"`)
 	var found bool
 	if c.module, found = s.ESQL.ComputeModule(schema, name); !found {
-		return nil, s.Errorf(project.Unresolved, "no ESQL file of the application has the compute module %s", strings.TrimPrefix(schema+"."+name, "."))
+		return nil, s.Errorf(finding.Unresolved, "no ESQL file of the application has the compute module %s", strings.TrimPrefix(schema+"."+name, "."))
 	}
 	return c, nil
 }
