@@ -2,10 +2,10 @@ package format
 
 import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
-	"github.com/sluicemq/sluice/internal/broker/format/codepage"
 	"github.com/sluicemq/sluice/internal/broker/format/json"
 	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 var domains = []Domain{
@@ -26,11 +26,11 @@ func (d *textDomain) Name() string { return d.name }
 func (d *textDomain) Parse(folder *tree.Element, data []byte, options Options) error {
 	page, err := codepage.Lookup(options.CCSID, options.Encoding)
 	if err != nil {
-		return err
+		return bip.FromCodePage(err)
 	}
 	text, err := page.DecodeDocument(data)
 	if err != nil {
-		return err
+		return bip.FromCodePage(err)
 	}
 	return d.parse(folder, text)
 }
@@ -38,13 +38,14 @@ func (d *textDomain) Parse(folder *tree.Element, data []byte, options Options) e
 func (d *textDomain) Write(dst []byte, folder *tree.Element, options Options) ([]byte, error) {
 	page, err := codepage.Lookup(options.CCSID, options.Encoding)
 	if err != nil {
-		return nil, err
+		return nil, bip.FromCodePage(err)
 	}
 	written, err := d.write(dst, folder)
 	if err != nil || page.IsUTF8() {
 		return written, err
 	}
-	return page.Encode(dst, string(written[len(dst):]))
+	written, err = page.Encode(dst, string(written[len(dst):]))
+	return written, bip.FromCodePage(err)
 }
 
 func sameEncoding(a, b Options) bool {

@@ -10,8 +10,8 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
-	"github.com/sluicemq/sluice/internal/broker/format/codepage"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 // Cast is CAST(v AS kind). Assignment to a variable converts in the same way.
@@ -156,14 +156,14 @@ func CastEncoded(v tree.Value, kind tree.Kind, ccsid, encoding tree.Value) tree.
 		ccsid = tree.Integer(codepage.UTF8)
 	}
 	page, err := codepage.Lookup(int32Of(ccsid), int32Of(encoding))
-	check(err)
+	check(bip.FromCodePage(err))
 	if decode {
 		s, err := page.Decode(v.Bytes())
-		check(err)
+		check(bip.FromCodePage(err))
 		return tree.Character(s)
 	}
 	data, err := page.Encode(nil, v.Text())
-	check(err)
+	check(bip.FromCodePage(err))
 	return tree.Blob(data)
 }
 

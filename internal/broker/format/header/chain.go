@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
-	"github.com/sluicemq/sluice/internal/broker/format/codepage"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 // MQ headers form a chain: the MQMD gives the encoding, code page and format of
@@ -146,7 +146,7 @@ type codec struct {
 
 func newCodec(self content) (*codec, error) {
 	page, err := codepage.Lookup(self.ccsid, self.encoding)
-	return &codec{order: codepage.ByteOrder(self.encoding), page: page}, err
+	return &codec{order: codepage.ByteOrder(self.encoding), page: page}, bip.FromCodePage(err)
 }
 
 func (c *codec) integer(data []byte) int32 { return int32(c.order.Uint32(data)) }
@@ -155,7 +155,7 @@ func (c *codec) text(data []byte) string {
 	data, _, _ = bytes.Cut(data, []byte{0})
 	text, err := c.page.Decode(data)
 	if c.err == nil {
-		c.err = err
+		c.err = bip.FromCodePage(err)
 	}
 	return strings.TrimRight(text, " ")
 }
@@ -169,7 +169,7 @@ func (c *codec) appendInteger(dst []byte, n int32) []byte {
 func (c *codec) appendText(dst []byte, text string, width int) []byte {
 	encoded, err := c.page.Encode(dst, text+strings.Repeat(" ", width))
 	if err != nil {
-		c.err = err
+		c.err = bip.FromCodePage(err)
 		return dst
 	}
 	return encoded[:len(dst)+width]

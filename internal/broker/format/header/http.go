@@ -11,8 +11,8 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/format"
-	"github.com/sluicemq/sluice/internal/broker/format/codepage"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 	"github.com/sluicemq/sluice/mq"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sluicemq/sluice/internal/broker/format/codepage"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 	"github.com/sluicemq/sluice/mq"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluicemq/sluice/internal/broker/format/codepage"
+	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 // After the standard opening, an MQRFH2 has

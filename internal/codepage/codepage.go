@@ -15,8 +15,6 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/sluicemq/sluice/internal/broker/bip"
 )
 
 // UTF8 is the CCSID of UTF-8.
@@ -78,7 +76,7 @@ func Lookup(ccsid, numberEncoding int32) (Page, error) {
 	if e, ok := encodings[ccsid]; ok {
 		return Page{ccsid, e}, nil
 	}
-	return Page{}, bip.New(bip.UnsupportedCodePage, "CCSID %d is not supported; convert the data to 1208 (UTF-8)", ccsid)
+	return Page{}, &UnsupportedError{ccsid}
 }
 
 // ByteOrder returns the order that the integer part of an MQ encoding names.
@@ -124,7 +122,7 @@ func (p Page) Decode(data []byte) (string, error) {
 	}
 	decoded, err := p.encoding.NewDecoder().Bytes(data)
 	if err != nil {
-		return "", bip.New(bip.Unconvertible, "the data is not valid in CCSID %d", p.ccsid).Because(err)
+		return "", p.invalid(data, 0)
 	}
 	// The decoders put U+FFFD for bad bytes. It is genuine only if it encodes back to them.
 	if bytes.ContainsRune(decoded, utf8.RuneError) {
@@ -137,8 +135,7 @@ func (p Page) Decode(data []byte) (string, error) {
 }
 
 func (p Page) invalid(data []byte, offset int) error {
-	return bip.New(bip.Unconvertible,
-		"byte 0x%02x at offset %d is not valid in CCSID %d; check the message's CodedCharSetId", data[offset], offset, p.ccsid)
+	return &DecodeError{p.ccsid, offset, data[offset]}
 }
 
 // Encode appends text to dst. A character that the page lacks is an error.
@@ -153,7 +150,7 @@ func (p Page) Encode(dst []byte, text string) ([]byte, error) {
 	}
 	for _, r := range text {
 		if !p.has(r) {
-			return nil, bip.New(bip.Unconvertible, "the character %q is not in CCSID %d; write it in 1208 (UTF-8)", r, p.ccsid)
+			return nil, &EncodeError{p.ccsid, r}
 		}
 	}
 	return append(dst, text...), nil
