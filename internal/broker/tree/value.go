@@ -27,11 +27,13 @@ const (
 	KindGMTTime
 	KindTimestamp
 	KindGMTTimestamp
+	KindInterval
+	KindBit
 )
 
 var kindNames = [...]string{
 	"NULL", "BOOLEAN", "INTEGER", "FLOAT", "DECIMAL", "CHARACTER", "BLOB",
-	"DATE", "TIME", "GMTTIME", "TIMESTAMP", "GMTTIMESTAMP",
+	"DATE", "TIME", "GMTTIME", "TIMESTAMP", "GMTTIMESTAMP", "INTERVAL", "BIT",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -73,6 +75,13 @@ func Blob(b []byte) Value { return BlobOf(unsafe.String(unsafe.SliceData(b), len
 
 // BlobOf returns a BLOB with the bytes of s.
 func BlobOf(s string) Value { return Value{kind: KindBlob, text: s} }
+
+// Bit returns a BIT. Each byte of digits must be '0' or '1': a bit takes a
+// byte, so that every string function serves BIT as it serves BLOB.
+func Bit(digits string) Value { return Value{kind: KindBit, text: digits} }
+
+// ParseBit reads the quoted part of a BIT literal.
+func ParseBit(digits string) (Value, bool) { return Bit(digits), strings.Trim(digits, "01") == "" }
 
 // Datetime returns a value of a date or time kind, to the microsecond. The GMT
 // kinds take t in UTC, and the others take the clock of t's own location.
@@ -132,7 +141,7 @@ func (v Value) Int() int64 { return v.bits }
 // Float returns a FLOAT's number.
 func (v Value) Float() float64 { return math.Float64frombits(uint64(v.bits)) }
 
-// Text returns a CHARACTER's text or a BLOB's bytes.
+// Text returns a CHARACTER's text, a BLOB's bytes or a BIT's digits.
 func (v Value) Text() string { return v.text }
 
 // Bytes is Text as a slice, which must not be changed.
@@ -154,6 +163,10 @@ func (v Value) String() string {
 		return "FALSE"
 	case v.kind == KindBlob:
 		return "X'" + hex.EncodeToString(v.Bytes()) + "'"
+	case v.kind == KindBit:
+		return "B'" + v.text + "'"
+	case v.kind == KindInterval:
+		return "INTERVAL '" + string(v.appendInterval(nil)) + "' " + v.Qualifier().String()
 	case v.kind.IsDatetime():
 		return v.kind.String() + " '" + string(v.appendDatetime(nil, " ")) + "'"
 	}
@@ -175,8 +188,10 @@ func (v Value) AppendText(dst []byte) []byte {
 		return appendFloat(dst, v.Float())
 	case KindDecimal:
 		return v.appendDecimal(dst)
-	case KindCharacter:
+	case KindCharacter, KindBit:
 		return append(dst, v.text...)
+	case KindInterval:
+		return v.appendDuration(dst)
 	case KindBlob:
 		return hex.AppendEncode(dst, v.Bytes())
 	}

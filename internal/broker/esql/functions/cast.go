@@ -14,6 +14,30 @@ import (
 	"github.com/sluicemq/sluice/internal/codepage"
 )
 
+// A Target is a data type as CAST or DECLARE names it.
+type Target struct {
+	Kind             tree.Kind
+	Precision, Scale int            // of a DECIMAL; a Precision of 0 means none
+	Qualifier        tree.Qualifier // of an INTERVAL; a variable may have none
+}
+
+// Clauses are the optional parts of a CAST. One that is not given is NULL.
+type Clauses struct{ CCSID, Encoding, Format tree.Value }
+
+// CastTo is CAST(sources AS to ...), and assignment to a variable of that type.
+func CastTo(_ *Context, sources []tree.Value, to Target, with Clauses) tree.Value {
+	v := sources[0]
+	switch {
+	case len(sources) > 1 || !with.Format.IsNull():
+		castFailed(v, to.Kind.String())
+	case to.Precision > 0:
+		return CastDecimal(v, to.Precision, to.Scale)
+	case !with.CCSID.IsNull() || !with.Encoding.IsNull():
+		return CastEncoded(v, to.Kind, with.CCSID, with.Encoding)
+	}
+	return Cast(v, to.Kind)
+}
+
 // Cast is CAST(v AS kind). Assignment to a variable converts in the same way.
 func Cast(v tree.Value, kind tree.Kind) tree.Value {
 	if v.Kind() == kind || v.IsNull() {

@@ -20,7 +20,12 @@ type Function struct {
 	Name     string
 	Aliases  []string
 	Min, Max int  // arguments
-	Bare     bool // it is written without brackets
+	Bare     bool // it is written without brackets, unless it is given arguments
+
+	// For the reference.
+	Group     Group
+	Signature string
+	Doc       string // one sentence
 
 	// Scalar is not called if an argument is NULL, unless TakesNull is set: the result is NULL.
 	Scalar    func(c *Context, args []tree.Value) tree.Value
@@ -32,6 +37,20 @@ type Function struct {
 
 	Examples []Example
 }
+
+// A Group is a section of the reference.
+type Group string
+
+// The groups, which are IBM's.
+const (
+	GroupString   Group = "String"
+	GroupNumeric  Group = "Numeric"
+	GroupDatetime Group = "Date and time"
+	GroupField    Group = "Field"
+	GroupList     Group = "List"
+	GroupState    Group = "SQL state"
+	GroupOther    Group = "Other"
+)
 
 // An Example is an expression and its result, written as a literal. A test runs it.
 type Example struct{ Expression, Result string }
@@ -46,7 +65,7 @@ type Context struct {
 
 // All lists the functions by name.
 func All() []*Function {
-	all := slices.Concat(stringFunctions, numericFunctions, fieldFunctions, otherFunctions)
+	all := slices.Concat(scalarFunctions(), fieldFunctions)
 	slices.SortFunc(all, func(a, b *Function) int { return strings.Compare(a.Name, b.Name) })
 	return all
 }
