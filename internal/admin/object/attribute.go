@@ -1,6 +1,7 @@
 package object
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
@@ -18,13 +19,17 @@ type Attribute struct {
 	Default mq.Value
 	Support Support
 	Meaning string
+
+	Synonym string // an older keyword
+	Secret  bool   // a password: it is never displayed, dumped or logged
 }
 
 // Values says what an attribute can hold.
 type Values struct {
 	Kind     Kind
-	Min, Max int32 // the range of an Integer; Max is also the most bytes in a Text or a Name
+	Min, Max int32 // the range of an Integer; Max is also the most bytes in a Text, a Name or Bytes
 	Choices  []Choice
+	Items    int // if not 0, the value is a list of up to this many
 }
 
 // A Choice is a value that MQSC writes as a word.
@@ -42,7 +47,8 @@ const (
 	Enum                // one of the choices
 	Switch              // one of the choices, which stands alone: SHARE or NOSHARE
 	Text
-	Name // the name of another object, or blank
+	Name  // the name of another object, or blank
+	Bytes // written in hexadecimal, and padded with zeros to Max bytes
 )
 
 // Support says what Sluice does with an attribute.
@@ -52,6 +58,7 @@ type Support int
 const (
 	Working     Support = iota // Sluice acts on it
 	Stored                     // it is kept and displayed, and has no effect
+	Dormant                    // it concerns channels or security, and is kept while nothing runs that it would govern
 	DefaultOnly                // it is not implemented, so any other value is refused
 	ReadOnly                   // the queue manager maintains it
 )
@@ -65,14 +72,50 @@ func (a *Attribute) Keywords() []string {
 	if a.Kind == Switch {
 		return a.words()
 	}
+	if a.Synonym != "" {
+		return []string{a.Name, a.Synonym}
+	}
 	return []string{a.Name}
 }
 
-// Parse reads a value as MQSC writes it. It leaves support to Check.
-func (a *Attribute) Parse(text string) (mq.Value, error) {
-	if a.Selector.IsText() {
+// Parse reads a value as MQSC writes it; only a list takes several items. It
+// leaves support to Check.
+func (a *Attribute) Parse(items ...string) (mq.Value, error) {
+	if a.Items == 0 {
+		if len(items) > 1 {
+			return mq.Value{}, fmt.Errorf("%s takes one value, not a list", a.Name)
+		}
+		return a.parseItem(strings.Join(items, ""))
+	}
+	var packed []string
+	for _, item := range items {
+		if strings.TrimSpace(item) == "" {
+			continue
+		}
+		value, err := a.parseItem(item)
+		if err != nil {
+			return mq.Value{}, err
+		}
+		if !a.Selector.IsText() {
+			value = mq.IntsValue(value.Int)
+		}
+		packed = append(packed, value.Text)
+	}
+	list := mq.ListValue(packed...)
+	return list, a.checkRange(list)
+}
+
+func (a *Attribute) parseItem(text string) (mq.Value, error) {
+	switch a.Kind {
+	case Text, Name:
 		value := mq.Value{Text: strings.TrimRight(text, " ")}
-		return value, a.checkRange(value)
+		return value, a.checkItem(value)
+	case Bytes:
+		data, err := hex.DecodeString(strings.TrimSpace(text))
+		if err != nil || len(data) > int(a.Max) {
+			return mq.Value{}, fmt.Errorf("%s takes %s, not %.80q", a.Name, a.Range(), text)
+		}
+		return mq.BytesValue(append(data, make([]byte, int(a.Max)-len(data))...)), nil
 	}
 	for _, choice := range a.Choices {
 		if choice.Word == text {
@@ -80,22 +123,54 @@ func (a *Attribute) Parse(text string) (mq.Value, error) {
 		}
 	}
 	n, err := strconv.ParseInt(text, 10, 32)
-	if err != nil || !a.inRange(int32(n)) {
+	if _, isChoice := a.word(int32(n)); err != nil || !a.inRange(int32(n)) && (a.Kind != Integer || !isChoice || n < 0) {
 		return mq.Value{}, fmt.Errorf("%s takes %s, not %.40q", a.Name, a.Range(), text)
 	}
 	return mq.Value{Int: int32(n)}, nil
 }
 
-// Format is the inverse of Parse.
-func (a *Attribute) Format(value mq.Value) string {
+// items returns the items of a list, or else the value alone.
+func (a *Attribute) items(value mq.Value) []mq.Value {
+	if a.Items == 0 {
+		return []mq.Value{value}
+	}
+	var items []mq.Value
 	if a.Selector.IsText() {
-		return value.Text
+		for _, text := range value.List() {
+			items = append(items, mq.Value{Text: text})
+		}
+	} else {
+		for _, n := range value.Ints() {
+			items = append(items, mq.Value{Int: n})
+		}
 	}
-	if word, found := a.word(value.Int); found {
-		return word
-	}
-	return strconv.Itoa(int(value.Int))
+	return items
 }
+
+// Mask stands for a password that is set.
+const Mask = "********"
+
+// Words is the inverse of Parse, but for a password, which it masks.
+func (a *Attribute) Words(value mq.Value) []string {
+	if a.Secret && value.Text != "" {
+		return []string{Mask}
+	}
+	var words []string
+	for _, item := range a.items(value) {
+		word, isChoice := a.word(item.Int)
+		switch {
+		case a.Kind >= Text:
+			word = item.Text
+		case !isChoice:
+			word = strconv.Itoa(int(item.Int))
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+// Format returns a value as runmqsc displays it.
+func (a *Attribute) Format(value mq.Value) string { return strings.Join(a.Words(value), ",") }
 
 // Clause returns the attribute and its value as runmqsc displays them.
 func (a *Attribute) Clause(value mq.Value) string {
@@ -135,6 +210,8 @@ func (a *Attribute) Range() string {
 		return fmt.Sprintf("text of up to %d bytes", a.Max)
 	case Name:
 		return "a name"
+	case Bytes:
+		return fmt.Sprintf("up to %d bytes in hexadecimal", a.Max)
 	case Integer:
 		options = append([]string{fmt.Sprintf("%d to %d", a.Min, a.Max)}, options...)
 	}
@@ -146,7 +223,24 @@ func (a *Attribute) Range() string {
 }
 
 func (a *Attribute) checkRange(value mq.Value) error {
+	items := a.items(value)
+	if a.Items > 0 && len(items) > a.Items {
+		return fmt.Errorf("%s takes at most %d items, not %d", a.Name, a.Items, len(items))
+	}
+	for _, item := range items {
+		if err := a.checkItem(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Attribute) checkItem(value mq.Value) error {
 	switch a.Kind {
+	case Bytes:
+		if len(value.Bytes()) != int(a.Max) {
+			return fmt.Errorf("%s takes %d bytes", a.Name, a.Max)
+		}
 	case Name:
 		if err := CheckName(value.Text); err != nil && value.Text != "" {
 			return fmt.Errorf("%s: %w", a.Name, err)

@@ -4,6 +4,7 @@
 package object
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,11 +14,43 @@ import (
 )
 
 // A Type is one kind of object. Its table must not be changed.
+//
+// A family, such as Queue or Channel, has variants that share one set of names
+// and differ in their attributes. The family's table is the union of theirs.
 type Type struct {
-	Keyword    string   // as MQSC spells it
-	Synonyms   []string // MQSC's abbreviations of the keyword
-	Default    string   // the object that lends a definition the attributes it omits
+	Keyword    string     // as MQSC spells it
+	Synonyms   []string   // MQSC's abbreviations of the keyword
+	Noun       string     // for messages
+	Code       int32      // IBM's MQOT_ number
+	Key        *Attribute // holds the object's name
+	Default    string     // the object that lends a definition the attributes it omits
 	Attributes []*Attribute
+
+	Variants []*Type    // of a family
+	Selects  *Attribute // of a family and its variants: says which variant an object is
+	Value    int32      // of a variant: its value of Selects
+	family   *Type
+}
+
+// Family returns the family of a variant, and any other type itself.
+func (t *Type) Family() *Type { return cmp.Or(t.family, t) }
+
+// Variant returns the member of t's family with a value of Selects, or nil.
+func (t *Type) Variant(value int32) *Type {
+	for _, variant := range t.Family().Variants {
+		if variant.Value == value {
+			return variant
+		}
+	}
+	return nil
+}
+
+// Of returns the exact type of an object of t's family, or nil.
+func (t *Type) Of(attributes mq.Attributes) *Type {
+	if t.Selects == nil {
+		return t
+	}
+	return t.Variant(attributes[t.Selects.Selector].Int)
 }
 
 // Defaults returns a fresh map of every settable attribute.

@@ -58,7 +58,7 @@ func TestValuesOutOfRangeAreRefused(t *testing.T) {
 }
 
 func TestUnimplementedDeliveryIsRefused(t *testing.T) {
-	for name, value := range map[string]mq.Value{"TRIGGER": {Int: 1}, "CLUSTER": {Text: "C"}, "STREAMQ": {Text: "Q"}, "USAGE": {Int: 1}} {
+	for name, value := range map[string]mq.Value{"STREAMQ": {Text: "Q"}, "SCOPE": {Int: 2}} {
 		if err := object.LocalQueue.Named(name).Check(value); !errors.Is(err, object.ErrNotSupported) {
 			t.Errorf("%s: got %v", name, err)
 		}
