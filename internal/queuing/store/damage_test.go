@@ -185,9 +185,35 @@ func TestATornTailIsSavedAndCannotComeBack(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	disk, _ := usedDisk(t)
-	writeFile(disk, formatName, []byte("sluice store format 2\n"))
-	if _, err := Open(Options{FS: disk}); err == nil || !strings.Contains(err.Error(), "has format 2") {
+	writeFile(disk, formatName, []byte("sluice store format 3\n"))
+	if _, err := Open(Options{FS: disk}); err == nil || !strings.Contains(err.Error(), "has format 3") {
 		t.Fatalf("Open gave %v", err)
+	}
+}
+
+func TestAnOlderFormatIsRaisedBeforeAnythingElseIsWritten(t *testing.T) {
+	for seed := range uint64(20) {
+		disk, holds := usedDisk(t)
+		writeFile(disk, formatName, []byte("sluice store format 1\n"))
+		disk.SetCapacity(disk.Used())
+		// The first start is killed between writing the number and syncing it.
+		disk.SetHook(func(op crashfs.Op, name string) error {
+			if name != formatName {
+				t.Errorf("%s %s came first", op, name)
+			}
+			return map[crashfs.Op]error{crashfs.OpSync: crashfs.ErrOff}[op]
+		})
+		if _, err := Open(Options{FS: disk, Tuning: tiny}); !errors.Is(err, crashfs.ErrOff) {
+			t.Fatalf("Open gave %v", err)
+		}
+		disk = disk.AfterKill()
+		if found := must(readModel(open(t, disk, tiny))); !reflect.DeepEqual(found, holds) {
+			t.Fatalf("the store holds %v, want %v", found, holds)
+		}
+		disk = disk.AfterPowerLoss(rand.New(rand.NewPCG(seed, 0)))
+		if text := string(readFile(disk, formatName)); text != "sluice store format 2\n" {
+			t.Fatalf("seed %d: the format file says %q", seed, text)
+		}
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 const (
 	formatName    = "format"
 	formatPattern = "sluice store format %d\n"
-	formatVersion = 1
+	formatVersion = 2
 )
 
 // checkFormat reports whether the folder holds a store, and refuses one it cannot read.
@@ -36,11 +36,25 @@ func (s *Store) checkFormat() (exists bool, err error) {
 	if _, err := fmt.Sscanf(string(text), formatPattern, &version); err != nil || version < 1 {
 		return false, s.damaged(formatName, 0, "it does not name a format version")
 	}
-	if version != formatVersion {
-		return false, fmt.Errorf("%s says that the store has format %d, and this release of Sluice reads format %d: run a newer release",
+	if version > formatVersion {
+		return false, fmt.Errorf("%s says that the store has format %d, and this release of Sluice reads formats up to %d: run a newer release",
 			s.fs.Path(formatName), version, formatVersion)
 	}
 	return true, nil
+}
+
+// raiseFormat makes older releases refuse the folder, before it gets anything
+// that they would misread. The text is overwritten within one sector, which needs
+// no free space. Every start does it, as one that was killed may not have synced.
+func (s *Store) raiseFormat() error {
+	file, err := s.fs.Open(formatName)
+	if err != nil {
+		return err
+	}
+	if _, err = file.WriteAt(fmt.Appendf(nil, formatPattern, formatVersion), 0); err == nil {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
 }
 
 // create lays out an empty store, over whatever an interrupted create left.

@@ -20,6 +20,9 @@ func (s *Store) recover() error {
 		tail, err = s.load()
 	}
 	if err == nil {
+		err = s.raiseFormat()
+	}
+	if err == nil {
 		err = s.repair(tail)
 	}
 	s.mu.Unlock()
