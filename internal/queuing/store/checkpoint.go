@@ -18,7 +18,7 @@ import (
 //	        segment 4 | offset 4 | bytes of items 8 | salt 4 | CRC of all that 4
 //	frame   up to frameSize bytes of items | their CRC 4
 //	item    operation kind 1 | queue, or length of key 4 | token, or staged number 8 |
-//	        span 16 | id hashes 8 | backouts 4 | key
+//	        span 16 | id hashes 8 | backouts 4 | key, or number of a shared body 8
 //
 // A frame's CRC starts from the salt plus the frame's offset, so a frame left
 // from an earlier checkpoint fails it.
@@ -27,6 +27,7 @@ const (
 	checkpointHeaderSize = 64
 	frameSize            = 64 << 10
 	itemSize             = 41
+	sharedNumberSize     = 8
 )
 
 func checkpointName(sequence uint64) string { return fmt.Sprintf("checkpoint-%c", 'a'+sequence%2) }
@@ -149,6 +150,9 @@ func appendItem(data []byte, item *op) []byte {
 	for _, field := range [...]uint32{uint32(e.body.segment), e.body.offset, e.body.size, e.body.crc, e.hashes[0], e.hashes[1], e.backouts} {
 		data = le.AppendUint32(data, field)
 	}
+	if item.kind == opPutSharing {
+		return le.AppendUint64(data, item.shared)
+	}
 	return append(data, item.key...)
 }
 
@@ -170,7 +174,13 @@ func (s *Store) loadCheckpoint(header checkpointHeader) error {
 			hashes:   [2]uint32{c.uint32(), c.uint32()},
 			backouts: c.uint32(),
 		}}
-		if item.kind == opSet {
+		switch item.kind {
+		case opPutSharing:
+			if _, err := io.ReadFull(items, fixed[:sharedNumberSize]); err != nil {
+				return err
+			}
+			item.shared = le.Uint64(fixed[:])
+		case opSet:
 			key := make([]byte, owner)
 			if _, err := io.ReadFull(items, key); err != nil {
 				return err

@@ -7,6 +7,8 @@ type change struct {
 	op
 	target *Queue
 	logged bool // false for a non-persistent message, which bypasses the log
+	// introduces is the shared body that this put was the first to use.
+	introduces *SharedBody
 }
 
 // commit is commitAs for changes that the store makes itself.
@@ -38,7 +40,7 @@ func (s *Store) commitAs(most demand, changes []change, after Position) (Positio
 	s.addDependency(dependency{first, s.state.lastNumber, position})
 	for i := range changes {
 		c := &changes[i]
-		if c.target != nil && opLayouts[c.kind].entry {
+		if c.target != nil && c.puts() {
 			c.target.uncommitted--
 		}
 		if c.kind == opBackout && c.logged {
@@ -80,10 +82,10 @@ func purgesBusyQueue(c change) bool {
 func (s *Store) number(changes []change) {
 	for i := range changes {
 		switch c := &changes[i]; {
-		case c.kind == opStage:
+		case c.kind == opStage && c.staged == 0:
 			s.state.lastNumber++
 			c.staged = s.state.lastNumber
-		case opLayouts[c.kind].entry && c.entry.token.number() == 0:
+		case c.puts() && c.entry.token.number() == 0:
 			s.state.lastNumber++
 			c.entry.token |= Token(s.state.lastNumber)
 		}
@@ -102,6 +104,9 @@ func measure(changes []change) (size int, itemBytes int64, need demand) {
 		switch c.kind {
 		case opPut, opPutStaged, opStage:
 			itemBytes += itemSize
+			need = grows
+		case opPutSharing, opPutStagedSharing:
+			itemBytes += itemSize + sharedNumberSize
 			need = grows
 		case opSet:
 			itemBytes += itemSize + int64(len(c.key))

@@ -148,38 +148,59 @@ func (s *Store) moveBatch(batch []op, payloads []byte) error {
 // compactSpills stores the few messages left in sparse spill files anew, so that
 // those files go. What cannot be moved now stays where it is.
 func (s *Store) compactSpills() {
-	volatile := s.state.volatile
-	sparse := volatile.sparseSpills()
+	sparse := s.state.volatile.sparseSpills()
 	if sparse == nil {
 		return
 	}
 	s.mu.Lock()
 	frozen := s.state.snapshot()
 	s.mu.Unlock()
-	for id, queue := range frozen.queues {
-		for message := range queue.entries.All() {
-			if !sparse[message.body.segment] {
-				continue
+	for body := range frozen.shared.All() {
+		if sparse[body.at.segment] && !s.moveVolatile(func() *span {
+			if current := s.state.shared.Edit(body.Key()); current != nil {
+				return &current.at
 			}
-			s.mu.Lock()
-			if current := s.state.message(id, message.token); current == nil || current.body != message.body {
-				s.mu.Unlock()
-				continue
-			}
-			payload, err := s.readAndUnlock(message.body)
-			if err != nil {
-				continue // the get that meets it will say why
-			}
-			copied, err := volatile.store(nil, payload)
-			if err != nil {
-				return
-			}
-			s.mu.Lock()
-			if current := s.state.message(id, message.token); current != nil && current.body == message.body {
-				current.body, copied = copied, current.body
-			}
-			s.mu.Unlock()
-			volatile.release(copied)
+			return nil
+		}) {
+			return
 		}
 	}
+	for id, queue := range frozen.queues {
+		for message := range queue.entries.All() {
+			if sparse[message.body.segment] && !s.moveVolatile(func() *span {
+				if current := s.state.message(id, message.token); current != nil && !current.body.logged() {
+					return &current.body
+				}
+				return nil
+			}) {
+				return
+			}
+		}
+	}
+}
+
+// moveVolatile stores anew the payload that locate, which runs under the lock,
+// still finds. It reports whether there was room.
+func (s *Store) moveVolatile(locate func() *span) bool {
+	s.mu.Lock()
+	from := locate()
+	if from == nil {
+		s.mu.Unlock()
+		return true
+	}
+	payload, err := s.readAndUnlock(*from)
+	if err != nil {
+		return true // the get that meets it will say why
+	}
+	copied, err := s.state.volatile.store(nil, payload)
+	if err != nil {
+		return false
+	}
+	s.mu.Lock()
+	if current := locate(); current != nil {
+		*current, copied = copied, *current
+	}
+	s.mu.Unlock()
+	s.state.volatile.release(copied)
+	return true
 }

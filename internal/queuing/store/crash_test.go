@@ -154,13 +154,21 @@ func (sim *simulation) step() error {
 	after := model{values: maps.Clone(sim.model.values)}
 	var gets [modelQueues]int
 	var puts [modelQueues][]modelMessage
+	shared := NewSharedBody([]byte(sim.newBody()))
 	for range 1 + sim.random.IntN(4) {
 		// Queue 0 is seldom used, so its messages linger and need compacting.
 		q := min(sim.random.IntN(30), 1+sim.random.IntN(2))
 		var err error
 		switch choice := sim.random.IntN(20); {
+		case choice < 4:
+			puts[q], err = sim.put(txn, q, puts[q], nil)
 		case choice < 8:
-			puts[q], err = sim.put(txn, q, puts[q])
+			puts[q], err = sim.put(txn, q, puts[q], shared)
+		case choice < 9:
+			before := txn.Savepoint()
+			if _, err = sim.put(txn, q, nil, shared); err == nil {
+				txn.RollBack(before)
+			}
 		case choice < 18:
 			gets[q], err = sim.get(txn, q, gets[q])
 		default:
@@ -204,15 +212,23 @@ func (sim *simulation) step() error {
 	return err
 }
 
-func (sim *simulation) put(txn *Txn, q int, puts []modelMessage) ([]modelMessage, error) {
+func (sim *simulation) newBody() string {
 	sim.serial++
 	size := sim.random.IntN(600)
 	if sim.random.IntN(40) == 0 {
 		size = sim.random.IntN(20 << 10) // written early, and perhaps larger than a segment
 	}
-	message := modelMessage{body: body(sim.serial, size), priority: sim.random.IntN(3), persistent: sim.random.IntN(5) > 0}
+	return body(sim.serial, size)
+}
+
+func (sim *simulation) put(txn *Txn, q int, puts []modelMessage, shared *SharedBody) ([]modelMessage, error) {
+	own := sim.newBody()
+	message := modelMessage{body: own, priority: sim.random.IntN(3), persistent: sim.random.IntN(5) > 0}
+	if shared != nil {
+		message.body += string(shared.data)
+	}
 	return append(puts, message), txn.Put(sim.store.Queue(QueueID(q)), Message{
-		Prefix: []byte(message.body[:2]), Body: []byte(message.body[2:]), Priority: message.priority, Persistent: message.persistent,
+		Prefix: []byte(own[:2]), Body: []byte(own[2:]), Shared: shared, Priority: message.priority, Persistent: message.persistent,
 	}, math.MaxInt)
 }
 

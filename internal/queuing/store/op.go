@@ -14,6 +14,7 @@ import (
 //	token    8 bytes
 //	entry    message id hash and correlation id hash, 4 bytes each; backouts, uvarint
 //	staged   uvarint, the number of a body written early
+//	shared   uvarint, the number of the body that follows the message's own payload
 //	key      uvarint length, bytes
 //	payload  uvarint length, bytes
 type opKind uint8
@@ -28,9 +29,14 @@ const (
 	opUnstage   opKind = 7 // give up a body written early
 	opSet       opKind = 8
 	opDelete    opKind = 9
+
+	// Since format 2.
+	opPutSharing       opKind = 10 // opPut, for a message that ends in a shared body
+	opPutStagedSharing opKind = 11 // opPutStaged, likewise
+	opShare            opKind = 12 // a shared body; only in checkpoints
 )
 
-type opLayout struct{ queue, token, entry, staged, key, payload bool }
+type opLayout struct{ queue, token, entry, staged, shared, key, payload bool }
 
 var opLayouts = [...]opLayout{
 	opPut:       {queue: true, token: true, entry: true, payload: true},
@@ -42,20 +48,27 @@ var opLayouts = [...]opLayout{
 	opUnstage:   {staged: true},
 	opSet:       {key: true, payload: true},
 	opDelete:    {key: true},
+
+	opPutSharing:       {queue: true, token: true, entry: true, shared: true, payload: true},
+	opPutStagedSharing: {queue: true, token: true, entry: true, staged: true, shared: true},
 }
 
 // maxOpOverhead is the most that an operation takes besides its key and payload.
-const maxOpOverhead = 40
+const maxOpOverhead = 48
 
 type op struct {
 	kind   opKind
 	queue  QueueID
 	entry  entry // of which the token, hashes and backouts are encoded
 	staged uint64
+	shared uint64
 	key    string
 	// The payload is the two joined, which saves copying a large body to join it.
 	prefix, payload []byte
 }
+
+// puts reports whether the operation adds a message.
+func (o *op) puts() bool { return o.kind != opShare && opLayouts[o.kind].entry }
 
 func (o *op) maxSize() int { return maxOpOverhead + len(o.key) + len(o.prefix) + len(o.payload) }
 
@@ -75,6 +88,9 @@ func (o *op) appendTo(data []byte) []byte {
 	}
 	if layout.staged {
 		data = binary.AppendUvarint(data, o.staged)
+	}
+	if layout.shared {
+		data = binary.AppendUvarint(data, o.shared)
 	}
 	if layout.key {
 		data = append(binary.AppendUvarint(data, uint64(len(o.key))), o.key...)
@@ -126,6 +142,9 @@ func decodeOp(c *cursor) (op, error) {
 	}
 	if layout.staged {
 		o.staged = c.uvarint()
+	}
+	if layout.shared {
+		o.shared = c.uvarint()
 	}
 	if layout.key {
 		o.key = string(c.bytes(c.uvarint()))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -9,56 +10,101 @@ import (
 	"github.com/sluicemq/sluice/internal/queuing/store/vfs"
 )
 
-// readAndUnlock returns a checked copy of a payload. It pins the file first and
-// reads it without the lock.
-func (s *Store) readAndUnlock(at span) ([]byte, error) {
+// A pinned payload stays where it is, without the lock, until it has been read.
+type pinned struct {
+	at      span
+	data    []byte // if it is in memory
+	copied  bool   // data is the reader's to keep
+	file    vfs.File
+	segment *segment // nil for a spill file
+	err     error
+}
+
+// readAndUnlock returns a checked copy of a payload, or of several joined. It
+// pins the files first and reads them without the lock.
+func (s *Store) readAndUnlock(parts ...span) ([]byte, error) {
+	pins, size := make([]pinned, 0, 2), 0
+	for _, at := range parts {
+		pins, size = append(pins, s.pin(at)), size+int(at.size)
+	}
+	s.mu.Unlock()
+	if len(pins) == 1 && pins[0].copied {
+		return pins[0].data, nil
+	}
+	var failure error
+	payload := make([]byte, size)
+	for rest := payload; len(pins) > 0; pins = pins[1:] {
+		failure = cmp.Or(failure, s.readPinned(pins[0], rest[:pins[0].at.size]))
+		rest = rest[pins[0].at.size:]
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return payload, nil
+}
+
+// readMessageAndUnlock is readAndUnlock for all of a message's payload.
+func (s *Store) readMessageAndUnlock(message entry) ([]byte, error) {
+	if !message.shares {
+		return s.readAndUnlock(message.body)
+	}
+	body, _ := s.state.shared.Get(numberKey(s.state.sharedBy(message)))
+	return s.readAndUnlock(message.body, body.at)
+}
+
+func (s *Store) pin(at span) pinned {
 	if !at.logged() {
-		inMemory, file := s.state.volatile.pin(at)
-		s.mu.Unlock()
-		if file == nil {
-			return bytes.Clone(inMemory), nil
-		}
-		defer s.state.volatile.unpin(at)
-		return s.readChecked(file, spillFile, at)
+		data, file := s.state.volatile.pin(at)
+		return pinned{at: at, data: data, file: file}
 	}
 	if buffered := s.log.bufferedPayload(at); buffered != nil {
-		defer s.mu.Unlock()
-		return bytes.Clone(buffered), nil
+		return pinned{at: at, data: bytes.Clone(buffered), copied: true} // the buffer will be reused
 	}
 	g := s.segments[at.segment]
 	if g == nil {
-		s.mu.Unlock()
-		return nil, s.damaged(logFile.name(at.segment), int64(at.offset),
-			"the file, or else %s, is missing", s.fs.Path(keptFile.name(at.segment)))
+		return pinned{at: at, err: s.damaged(logFile.name(at.segment), int64(at.offset),
+			"the file, or else %s, is missing", s.fs.Path(keptFile.name(at.segment)))}
 	}
 	if g.file == nil {
 		s.limitOpenFiles()
 	}
 	file, err := s.openFile(g)
-	g.readers.Add(1)
-	defer g.readers.Add(-1)
-	s.mu.Unlock()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, s.damaged(g.name(), int64(at.offset), "the file is missing")
+		err = s.damaged(g.name(), int64(at.offset), "the file is missing")
 	}
 	if err != nil {
-		return nil, err
+		return pinned{at: at, err: err}
 	}
-	return s.readChecked(file, g.kind, at)
+	g.readers.Add(1)
+	return pinned{at: at, file: file, segment: g}
 }
 
-func (s *Store) readChecked(file vfs.File, kind fileKind, at span) ([]byte, error) {
-	payload := make([]byte, at.size)
+// readPinned fills payload and lets go of the pin.
+func (s *Store) readPinned(p pinned, payload []byte) error {
+	switch {
+	case p.file == nil:
+		copy(payload, p.data)
+		return p.err
+	case p.segment == nil:
+		defer s.state.volatile.unpin(p.at)
+		return s.readChecked(p.file, spillFile, p.at, payload)
+	default:
+		defer p.segment.readers.Add(-1)
+		return s.readChecked(p.file, p.segment.kind, p.at, payload)
+	}
+}
+
+func (s *Store) readChecked(file vfs.File, kind fileKind, at span, payload []byte) error {
 	count, err := file.ReadAt(payload, int64(at.offset))
 	switch {
 	case count < len(payload) && errors.Is(err, io.EOF):
-		return nil, s.damaged(kind.name(at.segment), int64(at.offset), "the file ends before the %d bytes stored there do", at.size)
+		return s.damaged(kind.name(at.segment), int64(at.offset), "the file ends before the %d bytes stored there do", at.size)
 	case count < len(payload):
-		return nil, s.readError(kind.name(at.segment), int64(at.offset), err)
+		return s.readError(kind.name(at.segment), int64(at.offset), err)
 	case checksum(payload) != at.crc:
-		return nil, s.damaged(kind.name(at.segment), int64(at.offset), "the %d bytes stored there fail their checksum", at.size)
+		return s.damaged(kind.name(at.segment), int64(at.offset), "the %d bytes stored there fail their checksum", at.size)
 	}
-	return payload, nil
+	return nil
 }
 
 // limitOpenFiles keeps a reader of a deep backlog from using up the file descriptors.

@@ -34,6 +34,7 @@ type entry struct {
 	hashes   [2]uint32 // by idKind; zero when the message has no such id
 	backouts uint32
 	held     bool // by a get that has not committed; never stored
+	shares   bool // its payload goes on in a shared body
 }
 
 func (e entry) Key() ordered.Key { return e.token.key() }

@@ -84,7 +84,7 @@ func (s *Store) Find(queue *Queue, query Query, watcher *Watcher) (found Found, 
 	if message.backouts > 0 {
 		found.Position = max(found.Position, queue.lastBackout)
 	}
-	if found.Payload, err = s.readAndUnlock(message.body); err != nil && query.Hold {
+	if found.Payload, err = s.readMessageAndUnlock(message); err != nil && query.Hold {
 		s.Release(found.Ref)
 	}
 	return found, err == nil, err

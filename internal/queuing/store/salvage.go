@@ -145,23 +145,34 @@ func (s *Store) deduceSalt(data []byte) uint32 {
 
 func (s *Store) copyTo(to *Store, result *Salvaged) error {
 	result.Messages = map[QueueID]int{}
+	damagedBodies := map[uint64]error{}
 	for item := range s.state.items {
 		if item.kind == opStage {
 			continue // never committed
 		}
-		s.mu.Lock()
-		payload, err := s.readAndUnlock(item.entry.body)
-		if damage, ok := errors.AsType[*DamageError](err); ok {
+		if item.kind == opShare {
+			item.kind = opStage // until its first message comes
+		}
+		err := damagedBodies[item.shared]
+		if err == nil {
+			s.mu.Lock()
+			item.payload, err = s.readAndUnlock(item.entry.body)
+		}
+		damage, damaged := errors.AsType[*DamageError](err)
+		switch {
+		case damaged && item.kind == opStage:
+			damagedBodies[item.staged] = damage
+			continue
+		case damaged:
 			result.Lost = append(result.Lost, Loss{item.queue, item.key, damage})
 			continue
-		}
-		if item.payload = payload; err == nil {
+		case err == nil:
 			_, err = to.commit(change{op: item, logged: true})
 		}
 		if err != nil {
 			return err
 		}
-		if item.kind == opPut {
+		if item.puts() {
 			result.Messages[item.queue]++
 		}
 	}

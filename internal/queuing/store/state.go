@@ -3,6 +3,8 @@ package store
 import (
 	"fmt"
 	"maps"
+
+	"github.com/sluicemq/sluice/internal/queuing/store/ordered"
 )
 
 // A span is where a payload lies, and what its checksum must be. Holding the
@@ -21,6 +23,8 @@ type state struct {
 	queues     map[QueueID]*Queue
 	values     map[string]span
 	staged     map[uint64]span
+	shared     ordered.Set[sharedBody]
+	sharers    ordered.Set[sharer]
 	lastNumber uint64 // of any message or staged body so far
 
 	checkpointBytes int64 // what the items above take in a checkpoint
@@ -61,27 +65,27 @@ func (st *state) apply(body []byte, segment segmentID, offset uint32) error {
 
 func (st *state) applyOp(o *op) error {
 	switch o.kind {
-	case opPutStaged, opUnstage:
+	case opPutStaged, opPutStagedSharing, opUnstage:
 		body, found := st.staged[o.staged]
 		if !found {
 			return fmt.Errorf("staged body %d does not exist", o.staged)
 		}
 		delete(st.staged, o.staged)
-		st.checkpointBytes -= itemSize
 		if o.kind == opUnstage {
-			st.freedBytes += int64(body.size)
+			st.free(body)
 			return nil
 		}
+		st.count(body, -itemSize)
 		o.entry.body = body
-		return st.put(o.queue, o.entry)
-	case opPut:
-		return st.put(o.queue, o.entry)
+		return st.put(o)
+	case opPut, opPutSharing:
+		return st.put(o)
 	case opRemove:
 		removed, found := st.queue(o.queue).remove(o.entry.token)
 		if !found {
 			return errNoSuchMessage(o)
 		}
-		st.free(removed.body)
+		st.freeMessage(removed)
 	case opBackout:
 		failed := st.queue(o.queue).entries.Edit(o.entry.token.key())
 		if failed == nil {
@@ -91,13 +95,16 @@ func (st *state) applyOp(o *op) error {
 	case opPurge:
 		queue := st.queue(o.queue)
 		for removed := range queue.entries.All() {
-			st.free(removed.body)
+			st.freeMessage(removed)
 		}
 		queue.clear()
 	case opStage:
 		st.staged[o.staged] = o.entry.body
 		st.lastNumber = max(st.lastNumber, o.staged)
-		st.checkpointBytes += itemSize
+		st.count(o.entry.body, itemSize)
+	case opShare:
+		st.shared.Add(sharedBody{number: o.staged, at: o.entry.body})
+		st.count(o.entry.body, itemSize)
 	case opSet:
 		st.deleteValue(o.key)
 		st.values[o.key] = o.entry.body
@@ -112,15 +119,33 @@ func errNoSuchMessage(o *op) error {
 	return fmt.Errorf("message %d is not on queue %d", o.entry.token.number(), o.queue)
 }
 
-func (st *state) put(queue QueueID, added entry) error {
-	if !st.queue(queue).add(added) {
-		return fmt.Errorf("message %d is on queue %d already", added.token.number(), queue)
+func (st *state) put(o *op) error {
+	added := o.entry
+	if added.shares = o.shared != 0; added.shares {
+		if err := st.share(added, o.shared); err != nil {
+			return err
+		}
+	}
+	if !st.queue(o.queue).add(added) {
+		return fmt.Errorf("message %d is on queue %d already", added.token.number(), o.queue)
 	}
 	st.lastNumber = max(st.lastNumber, added.token.number())
-	if added.body.logged() {
-		st.checkpointBytes += itemSize
-	}
+	st.count(added.body, itemSize)
 	return nil
+}
+
+// count notes a change in what a checkpoint takes for the item that holds body.
+func (st *state) count(body span, bytes int64) {
+	if body.logged() {
+		st.checkpointBytes += bytes
+	}
+}
+
+func (st *state) freeMessage(removed entry) {
+	st.free(removed.body)
+	if removed.shares {
+		st.unshare(removed)
+	}
 }
 
 func (st *state) deleteValue(key string) {
@@ -144,6 +169,7 @@ func (st *state) free(body span) {
 func (st *state) snapshot() *state {
 	frozen := *st
 	frozen.values, frozen.staged = maps.Clone(st.values), maps.Clone(st.staged)
+	frozen.shared, frozen.sharers = *st.shared.Snapshot(), *st.sharers.Snapshot()
 	frozen.queues = make(map[QueueID]*Queue)
 	for id, queue := range st.queues {
 		if queue.entries.Len() > 0 {
@@ -154,7 +180,7 @@ func (st *state) snapshot() *state {
 }
 
 // items yields each thing that holds a span in the log, as the operation that
-// would make it, with entry.body set.
+// would make it, with entry.body set. A shared body comes before its messages.
 func (st *state) items(yield func(op) bool) {
 	for key, body := range st.values {
 		if !yield(op{kind: opSet, key: key, entry: entry{body: body}}) {
@@ -162,13 +188,22 @@ func (st *state) items(yield func(op) bool) {
 		}
 	}
 	for number, body := range st.staged {
-		if !yield(op{kind: opStage, staged: number, entry: entry{body: body}}) {
+		if body.logged() && !yield(op{kind: opStage, staged: number, entry: entry{body: body}}) {
+			return
+		}
+	}
+	for body := range st.shared.All() {
+		if body.at.logged() && !yield(op{kind: opShare, staged: body.number, entry: entry{body: body.at}}) {
 			return
 		}
 	}
 	for id, queue := range st.queues {
 		for message := range queue.entries.All() {
-			if message.body.logged() && !yield(op{kind: opPut, queue: id, entry: message}) {
+			put := op{kind: opPut, queue: id, entry: message}
+			if message.shares {
+				put.kind, put.shared = opPutSharing, st.sharedBy(message)
+			}
+			if message.body.logged() && !yield(put) {
 				return
 			}
 		}
@@ -185,6 +220,10 @@ func (st *state) relocate(item *op, to span) {
 	case opStage:
 		if st.staged[item.staged] == from {
 			st.staged[item.staged] = to
+		}
+	case opShare:
+		if body := st.shared.Edit(numberKey(item.staged)); body != nil {
+			body.at = to
 		}
 	default:
 		if message := st.message(item.queue, item.entry.token); message != nil {

@@ -2,10 +2,11 @@ package store
 
 import "bytes"
 
-// A Message is what a transaction puts. Its payload is Prefix and then Body,
-// and both are copied.
+// A Message is what a transaction puts. Its payload is Prefix, then Body,
+// then Shared, and all are copied.
 type Message struct {
 	Prefix, Body []byte
+	Shared       *SharedBody // or nil
 	Priority     int
 	Persistent   bool
 	// Hashes of the ids that a Query can match; zero for none.
@@ -41,45 +42,62 @@ func (t *Txn) Put(queue *Queue, message Message, maxDepth int) error {
 		return ErrQueueFull
 	}
 
-	put := op{kind: opPut, queue: queue.id, entry: entry{
+	put := change{target: queue, logged: message.Persistent, op: op{kind: opPut, queue: queue.id, entry: entry{
 		token:  newToken(message.Priority),
 		hashes: [2]uint32{message.MessageHash, message.CorrelationHash},
-	}}
-	var err error
-	switch start, size := len(t.inline), len(message.Prefix)+len(message.Body); {
-	case !message.Persistent:
-		put.entry.body, err = s.state.volatile.store(message.Prefix, message.Body)
-		if at := put.entry.body; at.segment != inMemory && at.offset == 0 {
-			signal(s.maintenanceNeeded) // a new spill file may mean that old ones are sparse
-		}
-	case start+size > s.tuning.InlineLimit:
-		put.kind = opPutStaged
-		put.staged, err = t.stage(message)
-	default:
-		t.inline = append(append(grow(t.inline, size), message.Prefix...), message.Body...)
-		put.payload = t.inline[start:]
-	}
-	if err != nil {
+	}}}
+	before := t.Savepoint()
+	if err := t.keepPayload(&put, message); err != nil {
 		s.mu.Lock()
 		queue.uncommitted--
 		s.mu.Unlock()
 		return err
 	}
-	t.changes = append(t.changes, change{put, queue, message.Persistent})
-	return nil
+	t.changes = append(t.changes, put)
+	if message.Shared == nil {
+		return nil
+	}
+	err := t.share(&t.changes[len(t.changes)-1], message.Shared)
+	if err != nil {
+		t.RollBack(before)
+	}
+	return err
+}
+
+// keepPayload copies a message's own bytes to where they wait for the commit.
+func (t *Txn) keepPayload(put *change, message Message) (err error) {
+	switch start, size := len(t.inline), len(message.Prefix)+len(message.Body); {
+	case !message.Persistent:
+		put.entry.body, err = t.store.keepVolatile(message.Prefix, message.Body)
+	case start+size > t.store.tuning.InlineLimit:
+		put.kind = opPutStaged
+		put.staged, err = t.stage(message.Prefix, message.Body)
+	default:
+		t.inline = append(append(grow(t.inline, size), message.Prefix...), message.Body...)
+		put.payload = t.inline[start:]
+	}
+	return err
+}
+
+func (s *Store) keepVolatile(prefix, payload []byte) (span, error) {
+	at, err := s.state.volatile.store(prefix, payload)
+	if at.segment != inMemory && at.offset == 0 {
+		signal(s.maintenanceNeeded) // a new spill file may mean that old ones are sparse
+	}
+	return at, err
 }
 
 // Remove takes a held message off its queue.
 func (t *Txn) Remove(held Ref) {
 	remove := op{kind: opRemove, queue: held.queue.id, entry: entry{token: held.Token}}
-	t.changes = append(t.changes, change{remove, held.queue, held.logged})
+	t.changes = append(t.changes, change{op: remove, target: held.queue, logged: held.logged})
 	t.drains = t.drains || held.logged
 }
 
 // Purge removes all of queue's messages. Commit fails with ErrQueueBusy if any
 // is held or uncommitted.
 func (t *Txn) Purge(queue *Queue) {
-	t.changes = append(t.changes, change{op{kind: opPurge, queue: queue.id}, queue, true})
+	t.changes = append(t.changes, change{op: op{kind: opPurge, queue: queue.id}, target: queue, logged: true})
 }
 
 // Set stores a copy of value under key.
@@ -116,34 +134,64 @@ func (t *Txn) Backout() (Position, error) { return t.undo(true) }
 
 func (t *Txn) undo(countBackouts bool) (position Position, err error) {
 	defer t.reset()
-	var records []change
-	for _, c := range t.changes {
+	return t.store.discard(t.changes, countBackouts)
+}
+
+// A Savepoint is a moment in a transaction.
+type Savepoint struct{ changes, inline int }
+
+// Savepoint returns the present moment, for RollBack.
+func (t *Txn) Savepoint() Savepoint { return Savepoint{len(t.changes), len(t.inline)} }
+
+// RollBack is Abort for only the changes since a savepoint.
+func (t *Txn) RollBack(to Savepoint) {
+	dropped := t.changes[to.changes:]
+	_, _ = t.store.discard(dropped, false) // as in Abort
+	forget(dropped)
+	t.changes, t.inline = t.changes[:to.changes], t.inline[:to.inline]
+}
+
+// discard gives up changes that will not be committed.
+func (s *Store) discard(changes []change, countBackouts bool) (position Position, err error) {
+	if records := undoRecords(changes, countBackouts); len(records) > 0 {
+		position, err = s.commit(records...)
+	}
+	s.letGo(changes)
+	return position, err
+}
+
+// undoRecords returns what the state must be told when changes are given up.
+func undoRecords(changes []change, countBackouts bool) (records []change) {
+	for _, c := range changes {
+		if c.introduces != nil {
+			records = append(records, change{op: op{kind: opUnstage, staged: c.shared}, logged: c.logged})
+		}
 		switch {
-		case c.kind == opPutStaged:
+		case c.staged != 0:
 			records = append(records, change{op: op{kind: opUnstage, staged: c.staged}, logged: true})
 		case c.kind == opRemove && countBackouts:
 			c.kind = opBackout
 			records = append(records, c)
 		}
 	}
-	s := t.store
-	if len(records) > 0 {
-		position, err = s.commit(records...)
-	}
+	return records
+}
+
+// letGo frees the places that changes took on their queues, and the messages they held.
+func (s *Store) letGo(changes []change) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, c := range t.changes {
-		switch c.kind {
-		case opPut, opPutStaged:
+	for i := range changes {
+		switch c := &changes[i]; {
+		case c.puts():
 			c.target.uncommitted--
 			if !c.logged {
 				s.state.volatile.release(c.entry.body)
 			}
-		case opRemove:
+		case c.kind == opRemove:
 			c.target.release(c.entry.token)
 		}
 	}
-	return position, err
 }
 
 // demand is the most that the transaction's records need of the reserve.
@@ -157,7 +205,7 @@ func (t *Txn) demand() demand {
 // reset keeps small buffers for the next use.
 func (t *Txn) reset() {
 	const keepChanges, keepBytes = 64, 16 << 10
-	clear(t.changes)
+	forget(t.changes)
 	t.changes, t.inline, t.drains = t.changes[:0], t.inline[:0], false
 	if cap(t.changes) > keepChanges || cap(t.inline) > keepBytes {
 		t.changes, t.inline = nil, nil
@@ -165,8 +213,8 @@ func (t *Txn) reset() {
 }
 
 // stage writes a body ahead of its commit, and returns its number.
-func (t *Txn) stage(message Message) (uint64, error) {
-	staging := []change{{op: op{kind: opStage, prefix: message.Prefix, payload: message.Body}, logged: true}}
+func (t *Txn) stage(prefix, payload []byte) (uint64, error) {
+	staging := []change{{op: op{kind: opStage, prefix: prefix, payload: payload}, logged: true}}
 	_, err := t.store.commitAs(t.demand(), staging, 0)
 	return staging[0].staged, err
 }
@@ -178,17 +226,17 @@ func (s *Store) Preserve(queue *Queue) error {
 	frozen := queue.entries.Snapshot()
 	s.mu.Unlock()
 	for message := range frozen.All() {
-		if message.body.logged() {
+		if message.body.logged() || message.held { // a prepared transaction has it
 			continue
 		}
 		s.mu.Lock()
 		// Compaction may have moved it since the snapshot.
-		payload, err := s.readAndUnlock(s.state.message(queue.id, message.token).body)
+		payload, err := s.readMessageAndUnlock(*s.state.message(queue.id, message.token))
 		if err != nil {
 			return err
 		}
 		_, err = s.commit(
-			change{op{kind: opRemove, queue: queue.id, entry: message}, queue, false},
+			change{op: op{kind: opRemove, queue: queue.id, entry: message}, target: queue},
 			change{op: op{kind: opPut, queue: queue.id, entry: message, payload: payload}, logged: true},
 		)
 		if err != nil {
