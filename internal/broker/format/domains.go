@@ -3,13 +3,12 @@ package format
 import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/format/json"
-	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 var domains = []Domain{
-	&textDomain{"XMLNSC", xml.Parse, xml.Write},
+	xmlnscDomain,
 	&textDomain{"JSON", json.Parse, json.Write},
 	blobDomain{},
 }

@@ -3,14 +3,32 @@ package format
 
 import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-// Options say how a body is encoded.
+// Options say how a body is encoded, and how it is to be parsed. They can be compared.
 type Options struct {
 	CCSID    int32 // 0 means 1208, UTF-8
 	Encoding int32 // MQ's encoding of numbers, which also orders UTF-16's bytes; 0 means big-endian
+	Mode     Mode
+	XMLNSC   xml.Options
 }
+
+// A Mode says what part of a message a bit stream is.
+type Mode uint8
+
+// The modes of ASBITSTREAM and of CREATE with PARSE.
+const (
+	// RootBitStream is a whole body. The element is the body's folder.
+	RootBitStream Mode = iota
+	// EmbeddedBitStream is a whole body within another message. The element
+	// stands for the body's folder.
+	EmbeddedBitStream
+	// FolderBitStream is one element: it is written with its own name. Parsing
+	// appends that element to the folder that is given.
+	FolderBitStream
+)
 
 // A Domain is a parser and a writer of bodies.
 type Domain interface {
@@ -74,7 +92,7 @@ func Write(buffer []byte, folder *tree.Element, options Options) (data []byte, e
 		return nil, bip.New(bip.UnknownDomain,
 			"the folder %q is not in a domain that can be written; use one of %v", folder.Name(), Names())
 	}
-	if b, ok := folder.Source().(*Body); ok && b.Domain == domain && (len(b.Data) == 0 || sameEncoding(b.Options, options)) {
+	if b, ok := folder.Source().(*Body); ok && b.Domain == domain && options.Mode != FolderBitStream && (len(b.Data) == 0 || sameEncoding(b.Options, options)) {
 		return b.Data, nil
 	}
 	return domain.Write(buffer[:0], folder, options)

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
@@ -29,20 +30,25 @@ type Arena struct {
 	// Limit replaces DefaultLimit if it is not zero.
 	Limit int
 
-	used     int
-	epoch    uint64     // see copy.go
-	trees    []*Element // in the order they were made
-	elements pool[Element]
-	extras   pool[extra]
-	cursors  pool[cursor]
-	text     []byte
-	long     [4][]byte
+	// Lasting is for an arena that outlives messages. It keeps its own copy of
+	// each name and value, which would otherwise hold on to a whole body.
+	Lasting bool
+
+	destroyed int // elements, since the last Reset
+	used      int
+	epoch     uint64     // see copy.go
+	trees     []*Element // in the order they were made
+	elements  pool[Element]
+	extras    pool[extra]
+	cursors   pool[cursor]
+	text      []byte
+	long      [4][]byte
 }
 
 // Reset ends the life of every element of the arena. Values and names that
 // were read from them stay valid.
 func (a *Arena) Reset() {
-	a.used = 0
+	a.used, a.destroyed = 0, 0
 	clear(a.trees)
 	a.trees = a.trees[:0]
 	clear(a.long[:])
@@ -53,10 +59,18 @@ func (a *Arena) Reset() {
 
 // NewTree returns the root of an empty tree, such as an Environment.
 func (a *Arena) NewTree() *Element {
+	e := a.NewDetached()
+	a.trees = append(a.trees, e)
+	return e
+}
+
+// NewDetached is NewTree for a tree that Scratch leaves alone, and that its
+// maker deletes.
+func (a *Arena) NewDetached() *Element {
 	a.epoch = max(a.epoch, 1)
 	e := a.newElement(0)
 	e.typ, e.name, e.epoch = TypeName, "Root", a.epoch
-	a.trees = append(a.trees, e)
+	a.used += len(e.name)
 	return e
 }
 
@@ -68,7 +82,7 @@ func (a *Arena) Scratch(f func() error) error {
 		return err
 	}
 	for _, root := range slices.Backward(a.trees[mark:]) { // copies before their origins
-		if !root.deleted {
+		if !root.deleted && root.parent == nil {
 			root.Delete()
 		}
 	}
@@ -134,25 +148,45 @@ func (a *Arena) checkLimit(bytes int) {
 	}
 }
 
-func (a *Arena) newElement(depth uint16) *Element {
+func (a *Arena) own(v Value) Value {
+	if a.Lasting {
+		v.text = strings.Clone(v.text)
+	}
+	return v
+}
+
+func checkDepth(depth int) {
 	if depth > MaxDepth {
 		Throw(bip.New(bip.OutOfMemory, "the message tree is nested deeper than the limit of %d levels", MaxDepth))
 	}
+}
+
+func (a *Arena) newElement(depth uint16) *Element {
+	checkDepth(int(depth))
 	a.Charge(elementBytes)
-	e := a.elements.take()
+	e := a.elements.take(a)
 	e.arena, e.depth = a, depth
 	return e
 }
 
-// A pool hands out zeroed values from slabs.
+// churns reports whether most of what the arena's slabs hold has been deleted.
+func (a *Arena) churns() bool { return a.destroyed > a.elements.begun*slabLength/2 }
+
+// A pool hands out zeroed values from slabs. One survivor keeps a whole slab
+// alive, so an arena that churns gets its values one by one. The collector then
+// reuses a deleted element exactly when nothing refers to it, which a free list
+// could not know: no stale reference ever sees another element.
 type pool[T any] struct {
 	kept  [][]T
 	begun int // slabs used since the last reset
 	free  []T
 }
 
-func (p *pool[T]) take() *T {
+func (p *pool[T]) take(a *Arena) *T {
 	if len(p.free) == 0 {
+		if p.begun >= len(p.kept) && (a.Lasting || p.begun >= keptSlabs && a.churns()) {
+			return new(T)
+		}
 		p.grow()
 	}
 	v := &p.free[0]

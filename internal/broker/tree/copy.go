@@ -47,16 +47,18 @@ func (e *Element) Load() (err error) {
 	return nil
 }
 
-// CopyFrom replaces the value and the children of e with those of src, which
-// must be of the same arena. The identity of e stays, and its old children
-// are discarded.
+// CopyFrom replaces the value and the children of e with those of src. The
+// identity of e stays, and its old children are discarded. A src of another
+// arena is copied at once, and is only read.
 //
 // Between like parsers the copy is exact. Between unlike ones, elements lose
-// the type bits of their parser and those that have only a value are left out.
+// the type bits of their parser and those that have only a value are left out,
+// though text becomes the value of its parent.
 // An element below src that has a parser of its own keeps it.
 func (e *Element) CopyFrom(src *Element) {
 	if e.arena != src.arena {
-		panic("tree: copy between arenas")
+		e.copyAcross(src)
+		return
 	}
 	if e == src {
 		return
@@ -64,20 +66,21 @@ func (e *Element) CopyFrom(src *Element) {
 	if e.contains(src) {
 		src.Pin()
 	}
-	value := src.value
+	value, unlike := src.value, src.mayHaveChildren() && e.Parser() != src.Parser()
+	if unlike {
+		src.FirstChild() // only a parsed folder can be converted
+		value = src.Content()
+	}
 	switch {
 	case !src.mayHaveChildren():
 		e.dropChildren()
 	case src.contains(e):
 		snapshot := e.standIn()
-		snapshot.follow(src, e.Parser() != src.Parser())
+		snapshot.follow(src, unlike)
 		e.dropChildren()
 		e.adopt(snapshot)
+		snapshot.destroy()
 	default:
-		unlike := e.Parser() != src.Parser()
-		if unlike {
-			src.FirstChild() // only a parsed folder can be converted
-		}
 		e.dropChildren()
 		e.follow(src, unlike)
 	}
@@ -119,7 +122,7 @@ func (e *Element) contains(other *Element) bool {
 func (e *Element) follow(src *Element, unlike bool) {
 	x, from := e.more(), src.more()
 	if !unlike {
-		x.source = from.source
+		x.source, e.mixed = from.source, src.mixed
 	}
 	if from.origin != nil {
 		src, unlike = from.origin, unlike || from.unlike
@@ -175,25 +178,25 @@ func (e *Element) fill() {
 	e.unfollow()
 	x.pending = false
 	e.adopt(built)
+	built.destroy()
 }
 
 func (e *Element) expand(origin *Element, unlike bool) {
 	for c := origin.FirstChild(); c != nil; c = c.next {
-		t, parser := c.typ, c.ownParser()
+		t, value, parser := c.typ, c.value, c.ownParser()
 		convert := unlike && parser == ""
 		if convert {
-			if t = t.Generic(); t == TypeValue {
+			if !t.converts() {
 				continue
 			}
+			c.FirstChild()
+			t, value = t.Generic(), c.Content()
 		}
-		twin := e.insert(e.last, t, c.namespace, c.name, c.value)
+		twin := e.insert(e.last, t, c.namespace, c.name, value)
 		if parser != "" {
 			twin.more().parser = parser
 		}
 		if c.mayHaveChildren() {
-			if convert {
-				c.FirstChild()
-			}
 			twin.follow(c, convert)
 		}
 	}
@@ -210,12 +213,11 @@ func (e *Element) standIn() *Element {
 // adopt moves the children of a stand-in to the childless e.
 func (e *Element) adopt(s *Element) {
 	e.first = s.FirstChild()
-	e.last = s.last
+	e.last, e.mixed = s.last, s.mixed
 	for c := e.first; c != nil; c = c.next {
 		c.parent = e
 	}
 	s.first, s.last = nil, nil
-	e.arena.Charge(-elementBytes)
 }
 
 // willChange is called before the children of e, or their names or values, change.

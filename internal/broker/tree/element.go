@@ -1,5 +1,7 @@
 package tree
 
+import "strings"
+
 // Type holds IBM's field type bits: a generic type in the top byte, and below
 // it bits whose meaning belongs to the element's parser.
 type Type uint32
@@ -11,8 +13,14 @@ const (
 	TypeNameValue Type = 0x03000000
 )
 
+// TypeSpecial marks what has a meaning only to its own parser, such as a DTD.
+const TypeSpecial Type = 0x04000000
+
 // Generic returns t without the bits that belong to a parser.
-func (t Type) Generic() Type { return t & 0xff000000 }
+func (t Type) Generic() Type { return t & TypeNameValue }
+
+// converts reports whether an element of type t is copied to an unlike parser.
+func (t Type) converts() bool { return t.Generic() != TypeValue && t&TypeSpecial == 0 }
 
 // An Element is a node of a tree. The methods that navigate or read a value
 // accept a nil Element and return nil or NULL, so that paths can be chained.
@@ -29,6 +37,7 @@ type Element struct {
 	depth   uint16
 	pinned  bool
 	deleted bool
+	mixed   bool // it may have text children
 }
 
 // extra holds what few elements need.
@@ -47,7 +56,7 @@ type extra struct {
 
 func (e *Element) more() *extra {
 	if e.extra == nil {
-		e.extra = e.arena.extras.take()
+		e.extra = e.arena.extras.take(e.arena)
 	}
 	return e.extra
 }
@@ -154,7 +163,7 @@ func (e *Element) SetParser(name string) {
 func (e *Element) SetValue(v Value) {
 	e.parent.willChange()
 	e.arena.Charge(len(v.text) - len(e.value.text))
-	e.value = v
+	e.value = e.arena.own(v)
 }
 
 // SetType sets the field type.
@@ -166,7 +175,13 @@ func (e *Element) SetIdentity(t Type, namespace, name string) {
 	p.willChange()
 	e.arena.Charge(len(name) - len(e.name))
 	p.leaving(e)
+	if e.arena.Lasting {
+		namespace, name = strings.Clone(namespace), strings.Clone(name)
+	}
 	e.typ, e.namespace, e.name = t, namespace, name
+	if p != nil && t.isText() {
+		p.mixed = true
+	}
 	p.arrived(e)
 }
 
@@ -215,11 +230,22 @@ func (e *Element) Folder(name string) *Element {
 func (e *Element) insert(after *Element, t Type, namespace, name string, v Value) *Element {
 	e.arena.used += len(name) + len(v.text) // newElement checks the limit
 	c := e.arena.newElement(e.depth + 1)
+	if e.arena.Lasting {
+		namespace, name, v = strings.Clone(namespace), strings.Clone(name), e.arena.own(v)
+	}
 	c.typ, c.name, c.value, c.epoch = t, name, v, e.epoch
 	if namespace != "" {
 		c.namespace = namespace
 	}
+	e.link(after, c)
+	return c
+}
+
+func (e *Element) link(after, c *Element) {
 	c.parent, c.previous = e, after
+	if c.typ.isText() {
+		e.mixed = true
+	}
 	if after == nil {
 		c.next, e.first = e.first, c
 	} else {
@@ -233,7 +259,6 @@ func (e *Element) insert(after *Element, t Type, namespace, name string, v Value
 	if e.extra != nil {
 		e.arrived(c)
 	}
-	return c
 }
 
 // Detach takes e out of its tree. It stays usable, and so keeps its memory.
@@ -299,5 +324,9 @@ func (e *Element) destroy() {
 		c = next
 	}
 	e.arena.Charge(-elementBytes - len(e.name) - len(e.value.text))
+	if e.extra != nil {
+		*e.extra = extra{}
+	}
+	e.arena.destroyed++
 	*e = Element{arena: e.arena, deleted: true}
 }

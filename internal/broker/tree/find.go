@@ -94,7 +94,7 @@ func (e *Element) cursor(m *Match) *cursor {
 	}
 	c := *link
 	if c == nil {
-		c = e.arena.cursors.take()
+		c = e.arena.cursors.take(e.arena)
 	} else {
 		*link = c.next
 	}

@@ -19,6 +19,7 @@ type node struct {
 	parent       *node
 	children     []*node
 	pristine     bool // it may still claim a source
+	unsure       bool // it may or may not
 }
 
 func (n *node) add(at int, c *node) *node {
@@ -42,19 +43,53 @@ func (n *node) size() int {
 	return size
 }
 
-func (n *node) changed() {
-	for ; n != nil; n = n.parent {
-		n.pristine = false
+func (n *node) contains(other *node) bool {
+	return other != nil && (other == n || n.contains(other.parent))
+}
+
+func (n *node) detach() {
+	if p := n.parent; p != nil {
+		p.changed()
+		p.children = slices.DeleteFunc(p.children, func(c *node) bool { return c == n })
+		n.parent = nil
 	}
 }
 
+// forgetSources allows for a copy between arenas, which keeps only the sources that are still unread.
+func (n *node) forgetSources() {
+	n.pristine, n.unsure = false, n.pristine || n.unsure
+	for _, c := range n.children {
+		c.forgetSources()
+	}
+}
+
+func (n *node) changed() {
+	for ; n != nil; n = n.parent {
+		n.pristine, n.unsure = false, false
+	}
+}
+
+func (n *node) content() tree.Value {
+	value := n.value
+	for _, c := range n.children {
+		switch {
+		case !n.value.IsNull() || c.typ != tree.TypeValue || c.value.IsNull():
+		case value.IsNull():
+			value = c.value
+		default:
+			value = tree.Character(value.String() + c.value.String())
+		}
+	}
+	return value
+}
+
 func (n *node) copyChildren(to *node, unlike bool) {
-	to.pristine = n.pristine && !unlike
+	to.pristine, to.unsure = n.pristine && !unlike, n.unsure && !unlike
 	for _, c := range n.children {
 		twin := &node{typ: c.typ, name: c.name, parser: c.parser, value: c.value}
 		convert := unlike && c.parser == ""
 		if convert {
-			twin.typ = c.typ.Generic()
+			twin.typ, twin.value = c.typ.Generic(), c.content()
 		}
 		if !convert || twin.typ != tree.TypeValue {
 			c.copyChildren(to.add(len(to.children), twin), convert)
@@ -67,7 +102,7 @@ func (n *node) replace(from *node) {
 		c.parent = nil
 	}
 	n.changed()
-	n.children, n.pristine = nil, from.pristine
+	n.children, n.pristine, n.unsure = nil, from.pristine, from.unsure
 	for _, c := range from.children {
 		n.add(len(n.children), c)
 	}
@@ -86,7 +121,7 @@ func (n *node) check(t *rapid.T, e *tree.Element) {
 	if e == nil || e.Type() != n.typ || e.Name() != n.name || e.Value() != n.value || e.Parser() != n.owner() {
 		t.Fatalf("got %+v, want %+v", e, n)
 	}
-	if (e.Source() != nil) != n.pristine {
+	if (e.Source() != nil) != n.pristine && !n.unsure {
 		t.Fatalf("%s: the source is %v, want one: %v", e.Path(), e.Source(), n.pristine)
 	}
 	c := e.FirstChild()
@@ -162,12 +197,42 @@ func (w *world) copy(t *rapid.T) {
 	}
 	snapshot := &node{}
 	from.copyChildren(snapshot, to.owner() != from.owner())
-	for n := to.node; n != nil; n = n.parent {
-		snapshot.pristine = snapshot.pristine && n != from.node // a copy into itself keeps no source
+	snapshot.pristine = snapshot.pristine && !from.contains(to.node) // a copy into itself keeps no source
+	value := from.value
+	if to.owner() != from.owner() {
+		value = from.content()
+	}
+	if to.element.Arena() != from.element.Arena() {
+		snapshot.forgetSources()
 	}
 	to.replace(snapshot)
-	to.value = from.value
+	to.value = value
 	to.element.CopyFrom(from.element)
+}
+
+func (w *world) attach(t *rapid.T) {
+	to, moved := w.pick(t), w.pick(t)
+	place := tree.Place(rapid.IntRange(0, 3).Draw(t, "place"))
+	err := func() (err error) {
+		defer tree.Catch(&err)
+		to.element.Attach(moved.element, place)
+		return nil
+	}()
+	parent := to.node
+	if place >= tree.NextSibling {
+		parent = to.parent
+	}
+	refused := parent == nil || moved.contains(to.node) || to.element.Arena() != moved.element.Arena()
+	if refused != (err != nil) {
+		t.Fatalf("got %v, want a refusal: %v", err, refused)
+	}
+	if refused {
+		return
+	}
+	moved.detach()
+	w.roots = slices.DeleteFunc(w.roots, func(root pair) bool { return root == moved })
+	at := slices.Index(parent.children, to.node)
+	parent.add([]int{len(parent.children), 0, at + 1, at}[place], moved.node).parent.changed()
 }
 
 func (w *world) source(t *rapid.T) {
@@ -186,9 +251,7 @@ func (w *world) remove(t *rapid.T) {
 		p.element.Clear()
 		return
 	}
-	p.parent.changed()
-	p.parent.children = slices.DeleteFunc(p.parent.children, func(c *node) bool { return c == p.node })
-	p.parent = nil
+	p.detach()
 	switch how {
 	case 1:
 		p.element.Delete()
@@ -207,12 +270,12 @@ func TestLazyCopiesEqualDeepCopies(t *testing.T) {
 		for range 10 {
 			arena.Reset()
 			w := &world{}
-			for range 2 {
-				w.roots = append(w.roots, pair{&node{typ: tree.TypeName, name: "Root"}, arena.NewTree()})
+			for _, a := range []*tree.Arena{&arena, &arena, {Lasting: true}} {
+				w.roots = append(w.roots, pair{&node{typ: tree.TypeName, name: "Root"}, a.NewTree()})
 			}
 			t.Repeat(map[string]func(*rapid.T){
 				"insert": w.insert, "insert more": w.insert, "change": w.change, "copy": w.copy, "copy more": w.copy,
-				"source": w.source, "remove": w.remove,
+				"source": w.source, "remove": w.remove, "attach": w.attach,
 			})
 			for _, root := range w.roots {
 				root.check(t, root.element)

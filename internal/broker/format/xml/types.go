@@ -1,200 +1,78 @@
-// Package xml parses and writes XML 1.0 with namespaces, in the tree shape of
-// IBM's XMLNSC domain. Text is UTF-8 on both sides.
 package xml
 
-import (
-	"slices"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/sluicemq/sluice/internal/broker/tree"
-)
+import "github.com/sluicemq/sluice/internal/broker/tree"
 
 // XMLNSC's field types.
 const (
-	Folder                tree.Type = 0x01000000
-	Declaration           tree.Type = 0x01000400
-	Value                 tree.Type = 0x02000000
-	CDataValue            tree.Type = 0x02000001
-	Field                 tree.Type = 0x03000000
-	CDataField            tree.Type = 0x03000001
-	HybridField           tree.Type = 0x03000002
-	Attribute             tree.Type = 0x03000100
-	SingleAttribute       tree.Type = 0x03000101
-	SingleNamespaceDecl   tree.Type = 0x03000102
-	NamespaceDecl         tree.Type = 0x03000103
-	Comment               tree.Type = 0x03000400
-	ProcessingInstruction tree.Type = 0x03000401
+	Folder                 tree.Type = 0x01000000
+	DocumentType           tree.Type = 0x01000300
+	Declaration            tree.Type = 0x01000400
+	Value                  tree.Type = 0x02000000
+	CDataValue             tree.Type = 0x02000001
+	HybridValue            tree.Type = 0x02000002
+	EntityReference        tree.Type = 0x02000100
+	Field                  tree.Type = 0x03000000
+	CDataField             tree.Type = 0x03000001
+	HybridField            tree.Type = 0x03000002
+	Attribute              tree.Type = 0x03000100
+	SingleAttribute        tree.Type = 0x03000101
+	SingleNamespaceDecl    tree.Type = 0x03000102
+	NamespaceDecl          tree.Type = 0x03000103
+	BitStream              tree.Type = 0x03000200
+	EntityDefinition       tree.Type = 0x03000300
+	SingleEntityDefinition tree.Type = 0x03000301
+	Comment                tree.Type = 0x03000400
+	ProcessingInstruction  tree.Type = 0x03000401
+	AsisElementContent     tree.Type = 0x03000600
+
+	// Base64Binary is added to the type of a field or an attribute, or stands alone for a field.
+	Base64Binary tree.Type = 0x00000010
 )
 
-// The namespaces that XML itself gives a meaning.
+// The field types of XMLNS and XML, which IBM calls the generic XML parsers.
 const (
-	XMLNamespace   = "http://www.w3.org/XML/1998/namespace"
-	XMLNSNamespace = "http://www.w3.org/2000/xmlns/"
-	xsiNamespace   = "http://www.w3.org/2001/XMLSchema-instance"
+	GenericElement      tree.Type = 0x01000000
+	GenericContent      tree.Type = 0x02000000
+	GenericCDataSection tree.Type = 0x02000001
+	GenericAttribute    tree.Type = 0x03000000
+
+	GenericParserRoot                  tree.Type = 0x01000010
+	GenericNotationDecl                tree.Type = 0x05000008
+	GenericEntityDecl                  tree.Type = 0x05000011
+	GenericUnparsedEntityDecl          tree.Type = 0x05000012
+	GenericExternalEntityDecl          tree.Type = 0x05000014
+	GenericXMLDecl                     tree.Type = 0x05000018
+	GenericDocTypeDecl                 tree.Type = 0x05000020
+	GenericIntSubset                   tree.Type = 0x05000021
+	GenericExtSubset                   tree.Type = 0x05000022
+	GenericAttributeList               tree.Type = 0x05000024
+	GenericAttributeDef                tree.Type = 0x05000028
+	GenericExternalParameterEntityDecl tree.Type = 0x05000040
+	GenericParameterEntityDecl         tree.Type = 0x05000080
+
+	GenericWhiteSpace              tree.Type = 0x06000002
+	GenericPublicID                tree.Type = 0x06000004
+	GenericSystemID                tree.Type = 0x06000008
+	GenericNotationReference       tree.Type = 0x06000010
+	GenericVersion                 tree.Type = 0x06000011
+	GenericEncoding                tree.Type = 0x06000012
+	GenericStandalone              tree.Type = 0x06000014
+	GenericComment                 tree.Type = 0x06000018
+	GenericEntityReferenceStart    tree.Type = 0x06000020
+	GenericEntityReferenceEnd      tree.Type = 0x06000021
+	GenericDocTypeComment          tree.Type = 0x06000022
+	GenericEntityValue             tree.Type = 0x06000024
+	GenericAsisElementContent      tree.Type = 0x06000028
+	GenericBitStream               tree.Type = 0x06000030
+	GenericEntityDeclValue         tree.Type = 0x06000041
+	GenericAttributeDefValue       tree.Type = 0x06000042
+	GenericAttributeDefDefaultType tree.Type = 0x06000044
+	GenericDocTypeWhiteSpace       tree.Type = 0x06000080
+
+	GenericProcessingInstruction tree.Type = 0x07000002
+	GenericElementDef            tree.Type = 0x07000004
+	GenericDocTypePI             tree.Type = 0x07000008
+	GenericAttributeDefType      tree.Type = 0x07000010
+	GenericRequestedDomain       tree.Type = 0x07000011
+	GenericNamespaceDecl         tree.Type = 0x07000012
 )
-
-// The limits of a document.
-const (
-	MaxDepth      = 1000   // of nested elements
-	MaxAttributes = 10_000 // of one element
-)
-
-// Classes of ASCII characters. Other bytes have none, which sends them to a slower path.
-const (
-	nameStart = 1 << iota
-	namePart
-	space
-	plainText      // stands for itself in content
-	plainAttribute // stands for itself in an attribute value
-)
-
-var classes = func() (table [256]uint8) {
-	for c := byte(' '); c < utf8.RuneSelf; c++ {
-		switch {
-		case c == '_' || c|0x20 >= 'a' && c|0x20 <= 'z':
-			table[c] = nameStart | namePart
-		case c == '-' || c == '.' || c >= '0' && c <= '9':
-			table[c] = namePart
-		}
-		table[c] |= plainText | plainAttribute
-	}
-	table[' '] |= space
-	table['\t'], table['\n'], table['\r'] = space|plainText, space|plainText, space
-	table['<'], table['>'], table['&'], table['"'], table['\''] = 0, 0, 0, 0, 0
-	return table
-}()
-
-var wideNameStarts = [][2]rune{
-	{0xC0, 0xD6}, {0xD8, 0xF6}, {0xF8, 0x2FF}, {0x370, 0x37D}, {0x37F, 0x1FFF}, {0x200C, 0x200D},
-	{0x2070, 0x218F}, {0x2C00, 0x2FEF}, {0x3001, 0xD7FF}, {0xF900, 0xFDCF}, {0xFDF0, 0xFFFD}, {0x10000, 0xEFFFF},
-}
-
-// nameLength returns the length of the name without a colon that s starts with.
-func nameLength(s string) int {
-	i := 0
-	if len(s) > 0 && classes[s[0]]&nameStart != 0 {
-		for i = 1; i < len(s) && classes[s[i]]&namePart != 0; {
-			i++
-		}
-	}
-	if i < len(s) && s[i] >= utf8.RuneSelf {
-		return wideNameLength(s)
-	}
-	return i
-}
-
-func wideNameLength(s string) int {
-	for i, r := range s {
-		starts := r < utf8.RuneSelf && classes[r]&nameStart != 0 ||
-			slices.ContainsFunc(wideNameStarts, func(span [2]rune) bool { return r >= span[0] && r <= span[1] })
-		continues := r < utf8.RuneSelf && classes[r]&namePart != 0 ||
-			r == 0xB7 || r >= 0x300 && r <= 0x36F || r == 0x203F || r == 0x2040
-		if !starts && (i == 0 || !continues) {
-			return i
-		}
-	}
-	return len(s)
-}
-
-func isChar(r rune) bool {
-	return r >= ' ' && r < 0xD800 || r == '\t' || r == '\n' || r == '\r' ||
-		r >= 0xE000 && r <= 0xFFFD || r >= 0x10000 && r <= unicode.MaxRune
-}
-
-// bindingFault says why a prefix, or "" for the default, cannot be bound to a namespace.
-func bindingFault(prefix, uri string) string {
-	switch {
-	case prefix == "xmlns" || uri == XMLNSNamespace || (prefix == "xml") != (uri == XMLNamespace):
-		return "the prefixes xml and xmlns and their namespaces are reserved"
-	case prefix != "" && uri == "":
-		return "the prefix " + prefix + " is bound to an empty namespace"
-	}
-	return ""
-}
-
-// A scope holds the namespace bindings of the open elements. Maps keep look-ups
-// constant in time, however many bindings a document declares.
-type scope struct {
-	bindings []binding
-	byPrefix map[string]int // to the binding in force, counting from 1
-	byURI    map[string]int // to the latest binding, likewise
-}
-
-type binding struct {
-	prefix, uri             string
-	hidesPrefix, earlierURI int
-}
-
-func (s *scope) bind(prefix, uri string) {
-	if s.byPrefix == nil {
-		s.byPrefix, s.byURI = map[string]int{}, map[string]int{}
-	}
-	s.bindings = append(s.bindings, binding{prefix, uri, s.byPrefix[prefix], s.byURI[uri]})
-	s.byPrefix[prefix], s.byURI[uri] = len(s.bindings), len(s.bindings)
-}
-
-// unbind drops all but the first n bindings.
-func (s *scope) unbind(n int) {
-	for len(s.bindings) > n {
-		b := s.bindings[len(s.bindings)-1]
-		s.byPrefix[b.prefix], s.byURI[b.uri] = b.hidesPrefix, b.earlierURI
-		s.bindings = s.bindings[:len(s.bindings)-1]
-	}
-}
-
-func (s *scope) uri(prefix string) string {
-	if len(s.bindings) > 0 {
-		if n := s.byPrefix[prefix]; n > 0 {
-			return s.bindings[n-1].uri
-		}
-	}
-	if prefix == "xml" {
-		return XMLNamespace
-	}
-	return ""
-}
-
-// prefix finds a prefix, other than the default, that stands for uri.
-func (s *scope) prefix(uri string) (string, bool) {
-	for n := s.byURI[uri]; n > 0; n = s.bindings[n-1].earlierURI {
-		if prefix := s.bindings[n-1].prefix; prefix != "" && s.byPrefix[prefix] == n {
-			return prefix, true
-		}
-	}
-	return "xml", uri == XMLNamespace
-}
-
-// repeatedAttribute returns an attribute or declaration that the element has twice, or nil.
-func repeatedAttribute(element *tree.Element, count int) *tree.Element {
-	const fewEnoughToCompare = 12
-	var seen map[[2]string]bool
-	if count > fewEnoughToCompare {
-		seen = make(map[[2]string]bool, count)
-	}
-	for a := element.FirstChild(); count > 0; a = a.NextSibling() {
-		if !isAttribute(a) {
-			continue
-		}
-		count--
-		key := [2]string{a.Namespace(), a.Name()}
-		if seen[key] {
-			return a
-		}
-		if seen != nil {
-			seen[key] = true
-			continue
-		}
-		for b, left := a.NextSibling(), count; left > 0; b = b.NextSibling() {
-			if isAttribute(b) {
-				if left--; b.Name() == key[1] && b.Namespace() == key[0] {
-					return b
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// isAttribute is true of namespace declarations too.
-func isAttribute(e *tree.Element) bool { return e.Type()&^3 == Attribute }
