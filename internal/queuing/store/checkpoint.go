@@ -70,7 +70,9 @@ type checkpointFiles struct {
 	files [2]vfs.File
 	used  [2]int64 // the most that each may hold now
 	room  int64    // allocated in both
-	last  uint64   // the sequence of the newest durable checkpoint
+	// promised is what prepared transactions will add when they commit.
+	promised int64
+	last     uint64 // the sequence of the newest durable checkpoint
 }
 
 func (c *checkpointFiles) close() {
@@ -84,7 +86,7 @@ func (c *checkpointFiles) close() {
 // growCheckpoints makes sure that a checkpoint with added more bytes would fit.
 func (s *Store) growCheckpoints(added int64, need demand) error {
 	slack := s.tuning.SegmentSize / 64
-	needed := checkpointSize(s.state.checkpointBytes + added)
+	needed := checkpointSize(s.state.checkpointBytes + s.checkpoints.promised + added)
 	needed += [...]int64{moves: slack / 2, grows: slack}[need]
 	if needed <= s.checkpoints.room {
 		return nil
@@ -101,7 +103,7 @@ func (s *Store) growCheckpoints(added int64, need demand) error {
 // shrinkCheckpoints gives back the room that a backlog, now drained, took.
 func (s *Store) shrinkCheckpoints() error {
 	c := &s.checkpoints
-	enough := checkpointSize(s.state.checkpointBytes) + s.tuning.SegmentSize/8
+	enough := checkpointSize(s.state.checkpointBytes+c.promised) + s.tuning.SegmentSize/8
 	if c.room <= 2*enough {
 		return nil
 	}

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -16,63 +14,13 @@ import (
 	"github.com/sluicemq/sluice/internal/queuing/store/crashfs"
 )
 
-const modelQueues = 3
-
-type modelMessage struct {
-	body       string
-	priority   int
-	backouts   int
-	persistent bool
-}
-
-// A model is what the store should hold.
-type model struct {
-	queues [modelQueues][]modelMessage
-	values map[string]string
-}
-
-// durable copies the part of the model that survives a restart.
-func (m model) durable() model {
-	kept := model{values: maps.Clone(m.values)}
-	for q, messages := range m.queues {
-		for _, message := range messages {
-			if message.persistent {
-				kept.queues[q] = append(kept.queues[q], message)
-			}
-		}
-	}
-	return kept
-}
-
-func readModel(s *Store) (model, error) {
-	read := model{values: map[string]string{}}
-	for q := range modelQueues {
-		all, err := browse(s, QueueID(q))
-		if err != nil {
-			return read, err
-		}
-		for _, found := range all {
-			priority := MaxPriority - int(found.Token>>numberBits)
-			read.queues[q] = append(read.queues[q], modelMessage{string(found.Payload), priority, found.Backouts, found.logged})
-		}
-	}
-	keys, _ := s.Keys("")
-	for _, key := range keys {
-		value, _, _, err := s.Value(key)
-		if err != nil {
-			return read, err
-		}
-		read.values[key] = string(value)
-	}
-	return read, nil
-}
-
 // A simulation runs random transactions on a store and a model, and crashes the disk.
 type simulation struct {
-	random *rand.Rand
-	disk   *crashfs.FS
-	store  *Store
-	model  model
+	random   *rand.Rand
+	disk     *crashfs.FS
+	store    *Store
+	model    model
+	prepared map[string]*Prepared
 	// A restart must find one of these: the last acknowledged state, or a later one.
 	possible []model
 	serial   int
@@ -81,7 +29,7 @@ type simulation struct {
 }
 
 func (sim *simulation) run(crashes int) error {
-	sim.disk, sim.model = crashfs.New(), model{values: map[string]string{}}
+	sim.disk, sim.model = crashfs.New(), newModel()
 	sim.possible = []model{sim.model.durable()}
 	for range crashes {
 		sim.scheduleCrash()
@@ -146,59 +94,20 @@ func (sim *simulation) checkRecovered() error {
 	}
 	// What a start has shown, no later crash may take back.
 	sim.model, sim.possible = found, []model{found.durable()}
+	sim.prepared = map[string]*Prepared{}
+	for _, p := range sim.store.Recovered() {
+		sim.prepared[p.Name] = p
+	}
 	return nil
 }
 
 func (sim *simulation) step() error {
-	txn := sim.store.Begin()
-	after := model{values: maps.Clone(sim.model.values)}
-	var gets [modelQueues]int
-	var puts [modelQueues][]modelMessage
-	shared := NewSharedBody([]byte(sim.newBody()))
-	for range 1 + sim.random.IntN(4) {
-		// Queue 0 is seldom used, so its messages linger and need compacting.
-		q := min(sim.random.IntN(30), 1+sim.random.IntN(2))
-		var err error
-		switch choice := sim.random.IntN(20); {
-		case choice < 4:
-			puts[q], err = sim.put(txn, q, puts[q], nil)
-		case choice < 8:
-			puts[q], err = sim.put(txn, q, puts[q], shared)
-		case choice < 9:
-			before := txn.Savepoint()
-			if _, err = sim.put(txn, q, nil, shared); err == nil {
-				txn.RollBack(before)
-			}
-		case choice < 18:
-			gets[q], err = sim.get(txn, q, gets[q])
-		default:
-			sim.setOrDelete(txn, after.values)
-		}
-		if err != nil {
-			return err
-		}
-	}
-
 	var position Position
 	var err error
-	switch choice := sim.random.IntN(10); choice {
-	case 0:
-		txn.Abort()
-		return nil
-	case 1:
-		for q := range modelQueues {
-			for i := range gets[q] {
-				sim.model.queues[q][i].backouts++
-			}
-		}
-		position, err = txn.Backout()
-	default:
-		for q := range modelQueues {
-			after.queues[q] = slices.Concat(sim.model.queues[q][gets[q]:], puts[q])
-			slices.SortStableFunc(after.queues[q], func(a, b modelMessage) int { return cmp.Compare(b.priority, a.priority) })
-		}
-		sim.model = after
-		position, err = txn.Commit(0)
+	if name := fmt.Sprint("xid", sim.random.IntN(4)); sim.prepared[name] != nil && sim.random.IntN(8) == 0 {
+		position, err = sim.resolve(name)
+	} else {
+		position, err = sim.transact(name)
 	}
 	sim.possible = append(sim.possible, sim.model.durable())
 	if err == nil && position != 0 && sim.random.IntN(3) == 0 {
@@ -210,6 +119,72 @@ func (sim *simulation) step() error {
 		sim.store.reclaim()
 	}
 	return err
+}
+
+// transact runs a transaction to its end, or perhaps prepares it under name.
+func (sim *simulation) transact(name string) (position Position, err error) {
+	txn, work := sim.store.Begin(), modelWork{values: map[string]string{}}
+	shared := NewSharedBody([]byte(sim.newBody()))
+	if sim.prepared[name] != nil || sim.random.IntN(6) > 0 {
+		name = "open"
+	}
+	for range 1 + sim.random.IntN(4) {
+		// Queue 0 is seldom used, so its messages linger and need compacting.
+		q := min(sim.random.IntN(30), 1+sim.random.IntN(2))
+		switch choice := sim.random.IntN(20); {
+		case choice < 4:
+			work.puts[q], err = sim.put(txn, q, work.puts[q], nil)
+		case choice < 8:
+			work.puts[q], err = sim.put(txn, q, work.puts[q], shared)
+		case choice < 9:
+			before := txn.Savepoint()
+			if _, err = sim.put(txn, q, nil, shared); err == nil {
+				txn.RollBack(before)
+			}
+		case choice < 18:
+			err = sim.get(txn, q, name)
+		default:
+			sim.setOrDelete(txn, work.values)
+		}
+		if err != nil {
+			sim.model.release(name, 0)
+			return 0, err
+		}
+	}
+
+	switch choice := sim.random.IntN(10); {
+	case name != "open":
+		work.note = "note of " + name
+		sim.model.prepared[name] = work
+		sim.prepared[name], position, err = txn.Prepare(name, []byte(work.note))
+		return position, err
+	case choice == 0:
+		sim.model.release(name, 0)
+		txn.Abort()
+		return 0, nil
+	case choice == 1:
+		sim.model.release(name, 1)
+		return txn.Backout()
+	}
+	sim.model.commit(name, work)
+	return txn.Commit(0)
+}
+
+func (sim *simulation) resolve(name string) (Position, error) {
+	end := sim.prepared[name].Commit
+	if sim.random.IntN(3) == 0 {
+		end = sim.prepared[name].Backout
+		sim.model.release(name, 1)
+	} else {
+		sim.model.commit(name, sim.model.prepared[name])
+	}
+	if sim.random.IntN(4) == 0 {
+		sim.model.prepared[name] = modelWork{note: "decided", values: map[string]string{}}
+		return end([]byte("decided"))
+	}
+	delete(sim.model.prepared, name)
+	delete(sim.prepared, name)
+	return end(nil)
 }
 
 func (sim *simulation) newBody() string {
@@ -232,24 +207,25 @@ func (sim *simulation) put(txn *Txn, q int, puts []modelMessage, shared *SharedB
 	}, math.MaxInt)
 }
 
-func (sim *simulation) get(txn *Txn, q, got int) (int, error) {
+func (sim *simulation) get(txn *Txn, q int, name string) error {
 	found, ok, err := sim.store.Find(sim.store.Queue(QueueID(q)), Query{Hold: true}, nil)
-	rest := sim.model.queues[q][got:]
-	if err != nil || !ok && len(rest) == 0 {
-		return got, err
+	first := slices.IndexFunc(sim.model.queues[q], func(m modelMessage) bool { return m.heldBy == "" })
+	if err != nil || !ok && first < 0 {
+		return err
 	}
-	if !ok || len(rest) == 0 || string(found.Payload) != rest[0].body || found.Backouts != rest[0].backouts {
-		return got, fmt.Errorf("%w: a get from queue %d gave %.12q", errWrongState, q, found.Payload)
+	if !ok || first < 0 || string(found.Payload) != sim.model.queues[q][first].body || found.Backouts != sim.model.queues[q][first].backouts {
+		return fmt.Errorf("%w: a get from queue %d gave %.12q", errWrongState, q, found.Payload)
 	}
 	txn.Remove(found.Ref)
-	return got + 1, nil
+	sim.model.queues[q][first].heldBy = name
+	return nil
 }
 
 func (sim *simulation) setOrDelete(txn *Txn, values map[string]string) {
 	key := fmt.Sprint("key", sim.random.IntN(30))
 	if sim.random.IntN(4) == 0 {
 		txn.Delete(key)
-		delete(values, key)
+		values[key] = deleted
 		return
 	}
 	sim.serial++

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -35,21 +36,36 @@ func usedDisk(t *testing.T) (disk *crashfs.FS, holds model) {
 			}
 		}
 		traffic(0, 16)
+		publishAndPrepare(s, "early")
 		s.reclaim()
 		traffic(16, 20)
 		must(s.checkpoint())
 		txn := s.Begin()
 		txn.Set("key", []byte("value"))
 		must(0, commit(txn))
+		publishAndPrepare(s, "late")
 		traffic(20, 28)
 		time.Sleep(3 * flushInterval) // for the seal
-		holds = must(readModel(s))
 		disk = disk.AfterKill()
+		holds = must(readModel(open(t, copyDisk(disk), tiny)))
 	})
 	if len(filesOf(disk, keptFile)) == 0 {
 		t.Fatal("nothing was compacted")
 	}
 	return disk, holds
+}
+
+// publishAndPrepare commits a body that queues 0 and 2 share. Then it prepares a
+// transaction that gets the copy on queue 2, and puts a plain and a shared body.
+func publishAndPrepare(s *Store, name string) {
+	txn := s.Begin()
+	must(0, publish(txn, true, "published "+name, 0, 2))
+	must(0, commit(txn))
+	found, _, err := s.Find(s.Queue(2), Query{Hold: true}, nil)
+	txn.Remove(must(found, err).Ref)
+	must(0, txn.Put(s.Queue(1), Message{Body: []byte("plain " + name), Persistent: true}, math.MaxInt))
+	must(0, publish(txn, true, "promised "+name, 0, 2))
+	must(prepare(txn, name))
 }
 
 // checkNoticed requires that a change to one file is harmless or is named.
@@ -111,7 +127,7 @@ func TestNoFlippedBitOrCutIsDeliveredOrPassedOver(t *testing.T) {
 // flipIn damages the stored copy of text, and returns where that starts.
 func flipIn(t *testing.T, disk *crashfs.FS, text string) (name string, offset int) {
 	t.Helper()
-	for _, name := range filesOf(disk, logFile) {
+	for _, name := range slices.Concat(filesOf(disk, keptFile), filesOf(disk, logFile)) {
 		if offset := bytes.Index(readFile(disk, name), []byte(text)); offset >= 0 {
 			must(must(disk.Open(name)).WriteAt([]byte{text[1] ^ 1}, int64(offset+1)))
 			return name, offset
@@ -235,6 +251,36 @@ func TestSalvageCopiesAllButWhatIsDamaged(t *testing.T) {
 	}
 	if _, err := Salvage(disk, copied); err == nil {
 		t.Error("Salvage wrote into a folder that holds a store")
+	}
+}
+
+func TestSalvageKeepsWhatIsIntactOfSharedBodiesAndPreparedTransactions(t *testing.T) {
+	drop := func(messages []modelMessage, text string) []modelMessage {
+		kept := slices.DeleteFunc(messages, func(m modelMessage) bool { return strings.HasSuffix(m.body, text) })
+		return append([]modelMessage(nil), kept...)
+	}
+	for text, losses := range map[string]int{"published early": 2, "plain early": 1, "promised early": 2, "note of early": 1} {
+		disk, holds := usedDisk(t)
+		flipIn(t, disk, text)
+		early := holds.prepared["early"]
+		for q := range modelQueues {
+			holds.queues[q], early.puts[q] = drop(holds.queues[q], text), drop(early.puts[q], text)
+		}
+		if holds.prepared["early"] = early; text == early.note {
+			holds.release("early", 0)
+			delete(holds.prepared, "early")
+		}
+
+		copied := crashfs.New()
+		if result := must(Salvage(disk, copied)); result.LogDamage != nil || len(result.Lost) != losses {
+			t.Errorf("with %q damaged, Salvage reported %+v", text, result)
+		}
+		if found := must(readModel(open(t, copied, Tuning{}))); !reflect.DeepEqual(found, holds) {
+			t.Errorf("with %q damaged, the copy holds\n%v, want\n%v", text, found, holds)
+		}
+		if copies := copiesOf(copied, "published late") + copiesOf(copied, "promised late"); copies != 2 {
+			t.Errorf("two shared bodies have %d copies", copies)
+		}
 	}
 }
 

@@ -18,6 +18,9 @@
 // (maintain.go, compact.go). Space for gets and checkpoints is set aside before
 // a put is accepted, so a full disk can always be drained (space.go).
 //
+// Messages can share a body (shared.go), and a prepared transaction outlives
+// the process (prepared.go).
+//
 // Non-persistent messages share the index, and so the order, of persistent
 // ones, but never reach the log (volatile.go).
 //

@@ -53,6 +53,34 @@ func put(s *Store, queue QueueID, text string) error {
 	return commit(txn)
 }
 
+// publish puts a message to each queue: its number, and then text, which they share.
+func publish(txn *Txn, persistent bool, text string, queues ...QueueID) error {
+	shared := NewSharedBody([]byte(text))
+	for _, id := range queues {
+		message := Message{Prefix: fmt.Append(nil, id, ":"), Shared: shared, Persistent: persistent}
+		if err := txn.Put(txn.store.Queue(id), message, math.MaxInt); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func prepare(txn *Txn, name string) (*Prepared, error) {
+	prepared, position, err := txn.Prepare(name, []byte("note of "+name))
+	if err != nil {
+		return nil, err
+	}
+	return prepared, txn.store.Wait(position)
+}
+
+// copiesOf counts the times that text is in the files that hold payloads.
+func copiesOf(disk *crashfs.FS, text string) (count int) {
+	for _, name := range slices.Concat(filesOf(disk, logFile), filesOf(disk, keptFile), filesOf(disk, spillFile)) {
+		count += strings.Count(string(readFile(disk, name)), text)
+	}
+	return count
+}
+
 // get returns "" from an empty queue.
 func get(s *Store, queue QueueID) (string, error) {
 	found, ok, err := s.Find(s.Queue(queue), Query{Hold: true}, nil)

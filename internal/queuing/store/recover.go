@@ -20,6 +20,9 @@ func (s *Store) recover() error {
 		tail, err = s.load()
 	}
 	if err == nil {
+		err = s.loadPrepared(func(loss Loss) error { return loss.Damage })
+	}
+	if err == nil {
 		err = s.raiseFormat()
 	}
 	if err == nil {
@@ -30,12 +33,7 @@ func (s *Store) recover() error {
 		return err
 	}
 
-	// No transaction outlives its process, so nothing will commit these bodies.
-	var abandoned []change
-	for number := range s.state.staged {
-		abandoned = append(abandoned, change{op: op{kind: opUnstage, staged: number}, logged: true})
-	}
-	for some := range slices.Chunk(abandoned, int(s.tuning.SegmentSize/2/maxOpOverhead)) {
+	for some := range slices.Chunk(s.abandonedBodies(), int(s.tuning.SegmentSize/2/maxOpOverhead)) {
 		if _, err := s.commit(some...); err != nil {
 			return err
 		}

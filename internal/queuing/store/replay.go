@@ -191,6 +191,11 @@ func (s *Store) repairLog(tail logTail) error {
 			"file", s.fs.Path(head.name()), "offset", head.end, "bytes", len(tail.torn), "copy", saved)
 		clear(tail.torn)
 	}
+	for _, c := range tail.unvouched {
+		if _, err := s.openFile(c.segment); err != nil { // reading manifests may have closed it
+			return err
+		}
+	}
 	// After a failed sync the kernel may hold pages that it will never write, so
 	// syncing is not enough: they are written again.
 	return writeChunks(append(tail.unvouched, chunk{head, head.end, tail.torn}))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluicemq/sluice/internal/queuing/store/vfs"
 )
@@ -20,11 +21,13 @@ type Salvaged struct {
 	LostCommits uint64
 }
 
-// A Loss is a message, or with Key a value, whose bytes are damaged.
+// A Loss is a message, or with Key a value, whose bytes are damaged. With
+// Prepared, it is one put or get of that transaction, or without Queue all of it.
 type Loss struct {
-	Queue  QueueID
-	Key    string
-	Damage *DamageError
+	Queue    QueueID
+	Key      string
+	Prepared string
+	Damage   *DamageError
 }
 
 // Salvage copies all that is intact in one store to a new one in an empty
@@ -54,7 +57,9 @@ func Salvage(from, to vfs.FS) (result Salvaged, err error) {
 	if err != nil {
 		return result, err
 	}
-	err = source.copyTo(copied, &result)
+	if err = source.copyTo(copied, &result); err == nil {
+		err = source.copyPreparedTo(copied, &result)
+	}
 	return result, errors.Join(err, copied.Close())
 }
 
@@ -147,8 +152,8 @@ func (s *Store) copyTo(to *Store, result *Salvaged) error {
 	result.Messages = map[QueueID]int{}
 	damagedBodies := map[uint64]error{}
 	for item := range s.state.items {
-		if item.kind == opStage {
-			continue // never committed
+		if item.kind == opStage || strings.HasPrefix(item.key, preparedPrefix) {
+			continue // not committed
 		}
 		if item.kind == opShare {
 			item.kind = opStage // until its first message comes
@@ -164,7 +169,7 @@ func (s *Store) copyTo(to *Store, result *Salvaged) error {
 			damagedBodies[item.staged] = damage
 			continue
 		case damaged:
-			result.Lost = append(result.Lost, Loss{item.queue, item.key, damage})
+			result.Lost = append(result.Lost, Loss{Queue: item.queue, Key: item.key, Damage: damage})
 			continue
 		case err == nil:
 			_, err = to.commit(change{op: item, logged: true})
@@ -177,4 +182,67 @@ func (s *Store) copyTo(to *Store, result *Salvaged) error {
 		}
 	}
 	return nil
+}
+
+// copyPreparedTo copies each prepared transaction, without the puts whose bodies
+// are damaged and the gets whose messages were not copied.
+func (s *Store) copyPreparedTo(to *Store, result *Salvaged) error {
+	s.mu.Lock()
+	err := s.loadPrepared(func(loss Loss) error {
+		result.Lost = append(result.Lost, loss)
+		return nil
+	})
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	for _, p := range s.recovered {
+		intact := Prepared{Name: p.Name, Note: p.Note}
+		for _, c := range p.changes {
+			err := s.copyBodiesTo(to, &c)
+			damage, damaged := errors.AsType[*DamageError](err)
+			switch {
+			case damaged:
+				result.Lost = append(result.Lost, Loss{Queue: c.queue, Prepared: p.Name, Damage: damage})
+			case err != nil:
+				return err
+			case c.kind != opRemove || to.has(c.queue, c.entry.token):
+				intact.changes = append(intact.changes, c)
+			}
+			if _, listed := result.Messages[c.queue]; c.puts() && !listed {
+				result.Messages[c.queue] = 0 // so that the caller gives the queue a name
+			}
+		}
+		if _, err := to.commit(intact.manifest()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyBodiesTo stages what an uncommitted change needs, unless it is there.
+func (s *Store) copyBodiesTo(to *Store, c *change) error {
+	for _, number := range c.bodies() {
+		to.mu.Lock()
+		_, copied := to.state.staged[number]
+		to.mu.Unlock()
+		if copied {
+			continue
+		}
+		s.mu.Lock()
+		payload, err := s.readAndUnlock(s.state.staged[number])
+		if err == nil {
+			_, err = to.commit(change{op: op{kind: opStage, staged: number, payload: payload}, logged: true})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) has(queue QueueID, token Token) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.message(queue, token) != nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -89,6 +90,56 @@ func TestAFlowCanDrainTheQueueThatFilledTheDisk(t *testing.T) {
 	}
 	if depth := s.Depth(s.Queue(1)); depth != queued || queued < 100 {
 		t.Errorf("%d of %d messages were moved", depth, queued)
+	}
+}
+
+func TestPreparedTransactionsCanEndOnAFullDisk(t *testing.T) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		disk := crashfs.New()
+		disk.SetCapacity(12*small.SegmentSize + random.Int64N(20*small.SegmentSize))
+		s := open(t, disk, small)
+		subscribers := slices.Repeat([]QueueID{0, 1}, 1+random.IntN(10))
+		var prepared []*Prepared
+		for txn := s.Begin(); ; {
+			name := fmt.Sprintf("%04d", len(prepared))
+			err := publish(txn, true, body(len(prepared), 300), subscribers...)
+			var p *Prepared
+			if err == nil {
+				p, err = prepare(txn, name)
+			}
+			if errors.Is(err, ErrNoSpace) && len(prepared) > 3 {
+				txn.Abort()
+				break
+			}
+			prepared = append(prepared, must(p, err))
+		}
+		disk.SetCapacity(disk.Used())
+		if seed%2 == 0 {
+			s = open(t, disk.AfterKill(), small)
+			prepared = s.Recovered()
+		}
+
+		var want []string
+		for n, p := range prepared {
+			end := p.Backout
+			if n%5 > 0 {
+				end = p.Commit
+				want = append(want, slices.Repeat([]string{"1:" + body(n, 300)}, len(subscribers)/2)...)
+			}
+			if _, err := end(nil); err != nil {
+				t.Fatalf("seed %d: ending %d of %d gave %v", seed, n, len(prepared), err)
+			}
+		}
+		expectQueue(t, s, 1, want...)
+		for n := range 2 * len(want) {
+			if got, err := get(s, QueueID(n%2)); got == "" || err != nil {
+				t.Fatalf("seed %d: get %d gave %q, %v", seed, n, got, err)
+			}
+		}
+		if err := put(s, 0, "there is room again"); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
 	}
 }
 

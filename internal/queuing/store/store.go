@@ -34,6 +34,8 @@ type Store struct {
 	tuning Tuning
 	lock   io.Closer
 
+	recovered []*Prepared // fixed once Open returns
+
 	maintenance sync.Mutex // one checkpoint or compaction at a time
 
 	mu          sync.Mutex
@@ -101,7 +103,7 @@ func lockStore(options Options) (*Store, error) {
 }
 
 // Close syncs and seals the log, writes a checkpoint and unlocks the folder.
-// Open transactions are lost, as in a crash.
+// Transactions that are not prepared are lost, as in a crash.
 func (s *Store) Close() error {
 	s.mu.Lock()
 	if s.closed {

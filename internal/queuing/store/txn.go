@@ -100,7 +100,7 @@ func (t *Txn) Purge(queue *Queue) {
 	t.changes = append(t.changes, change{op: op{kind: opPurge, queue: queue.id}, target: queue, logged: true})
 }
 
-// Set stores a copy of value under key.
+// Set stores a copy of value under key, which must not start with "prepared/".
 func (t *Txn) Set(key string, value []byte) {
 	t.changes = append(t.changes, change{op: op{kind: opSet, key: key, payload: bytes.Clone(value)}, logged: true})
 }
