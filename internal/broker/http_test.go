@@ -74,7 +74,7 @@ func TestCharsetLabelsTheMessage(t *testing.T) {
 			"": 1208, ";charset=UTF8": 1208, "; charset=latin1": 819, `; Charset="Shift_JIS"`: 943, ";charset=csKOI8R": 878,
 			";charset=windows-1252": 5348, ";charset=US-ASCII": 367, ";charset=utf-16": 1200, ";charset=UTF-16BE": 1201,
 			";charset=cp037": 37, ";charset=IBM01140": 1140, ";charset=GBK": 1386, ";charset=windows-874": 1162,
-			";action=urn:a/b;charset=l2": 912, ";charset=IBM500": 65535, ";charset=ISO-2022-JP": 65535, ";charset=binary": 65535,
+			";action=urn:a/b;charset=l2": 912, ";charset=IBM500": 500, ";charset=UTF-7": 65535, ";charset=binary": 65535,
 		} {
 			request, response := httptest.NewRequest(http.MethodPost, "/test", strings.NewReader("\xe9")), httptest.NewRecorder()
 			request.Header.Set("Content-Type", "text/plain"+parameters)

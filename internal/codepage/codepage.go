@@ -1,20 +1,24 @@
-// Package codepage converts between UTF-8 and the code pages that IBM numbers by CCSID.
+// Package codepage converts between UTF-8 and the code pages that IBM numbers by
+// CCSID. It never substitutes: what cannot be converted is an error.
 package codepage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // UTF8 is the CCSID of UTF-8.
@@ -25,58 +29,67 @@ const ascii = 367
 var (
 	utf16Big    = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	utf16Little = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	utf16Marked = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	utf32Big    = utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
+	utf32Little = utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
+	utf32Marked = utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
 )
 
+// encodings are the pages that have no table.
 var encodings = map[int32]encoding.Encoding{
-	37: charmap.CodePage037, 1047: charmap.CodePage1047, 1140: charmap.CodePage1140,
+	UTF8: nil, ascii: nil,
 
-	437: charmap.CodePage437, 850: charmap.CodePage850, 852: charmap.CodePage852,
-	855: charmap.CodePage855, 858: charmap.CodePage858, 860: charmap.CodePage860,
-	862: charmap.CodePage862, 863: charmap.CodePage863, 865: charmap.CodePage865,
-	866: charmap.CodePage866, 878: charmap.KOI8R, 1168: charmap.KOI8U, 1275: charmap.Macintosh,
+	943: japanese.ShiftJIS, 954: japanese.EUCJP, 5054: japanese.ISO2022JP, 1363: korean.EUCKR,
+	950: traditionalchinese.Big5, 1386: simplifiedchinese.GBK, 5488: simplifiedchinese.GB18030,
 
-	819: charmap.ISO8859_1, 912: charmap.ISO8859_2, 913: charmap.ISO8859_3, 914: charmap.ISO8859_4,
-	915: charmap.ISO8859_5, 1089: charmap.ISO8859_6, 813: charmap.ISO8859_7, 916: charmap.ISO8859_8,
-	920: charmap.ISO8859_9, 921: charmap.ISO8859_13, 923: charmap.ISO8859_15,
-
-	1162: charmap.Windows874,
-	1250: charmap.Windows1250, 1251: charmap.Windows1251, 1252: charmap.Windows1252,
-	1253: charmap.Windows1253, 1254: charmap.Windows1254, 1255: charmap.Windows1255,
-	1256: charmap.Windows1256, 1257: charmap.Windows1257, 1258: charmap.Windows1258,
-	5346: charmap.Windows1250, 5347: charmap.Windows1251, 5348: charmap.Windows1252,
-	5349: charmap.Windows1253, 5350: charmap.Windows1254, 5351: charmap.Windows1255,
-	5352: charmap.Windows1256, 5353: charmap.Windows1257, 5354: charmap.Windows1258,
-
-	943: japanese.ShiftJIS, 954: japanese.EUCJP, 1363: korean.EUCKR, 950: traditionalchinese.Big5,
-	1386: simplifiedchinese.GBK, 1392: simplifiedchinese.GB18030, 5488: simplifiedchinese.GB18030,
-
-	1200: utf16Big, 1201: utf16Big, 13488: utf16Big, 17584: utf16Big,
-	1202: utf16Little, 1203: utf16Little,
+	1200: utf16Big, 1201: utf16Big, 1202: utf16Little, 1204: utf16Marked,
+	1232: utf32Big, 1234: utf32Little, 1236: utf32Marked,
 }
 
-// A Page is a code page. Pages of one CCSID and byte order are equal.
+// sameAs gives the page that serves for another. The older Windows pages lack only
+// the characters added since, such as the euro sign, which their users do send.
+var sameAs = map[int32]int32{
+	0: UTF8, 1209: UTF8,
+	13488: 1200, 17584: 1200, 1203: 1202, 1205: 1204, 1233: 1232, 1235: 1234, 1237: 1236,
+	1250: 5346, 1251: 5347, 1252: 5348, 1253: 5349, 1254: 5350, 1258: 5354,
+	1255: 9447, 5351: 9447, 1256: 9448, 5352: 9448, 1257: 9449, 5353: 9449,
+	932: 943, 1392: 5488, 5026: 930, 5035: 939,
+}
+
+// A Page is a code page. Pages of one CCSID, byte order and Newline are equal.
 type Page struct {
 	ccsid    int32
-	encoding encoding.Encoding // nil for UTF-8 and ASCII
+	newline  Newline
+	table    *table
+	encoding encoding.Encoding // with no table either, the page is UTF-8 or ASCII
 }
 
 // Lookup finds a code page. CCSID 0 means UTF-8. As in MQ, the integer part of
 // numberEncoding gives the byte order of CCSIDs 1200, 13488 and 17584.
 func Lookup(ccsid, numberEncoding int32) (Page, error) {
-	switch ccsid {
-	case 0, UTF8:
+	if ccsid == UTF8 {
 		return Page{ccsid: UTF8}, nil
-	case ascii:
-		return Page{ccsid: ascii}, nil
-	case 1200, 13488, 17584:
-		if ByteOrder(numberEncoding) == binary.LittleEndian {
-			return Page{ccsid, utf16Little}, nil
-		}
 	}
-	if e, ok := encodings[ccsid]; ok {
-		return Page{ccsid, e}, nil
+	known := cmp.Or(sameAs[ccsid], ccsid)
+	switch e, ok := encodings[known]; {
+	case known == 1200 && ByteOrder(numberEncoding) == binary.LittleEndian:
+		return Page{ccsid: ccsid, encoding: utf16Little}, nil
+	case ok && e == nil:
+		return Page{ccsid: known}, nil
+	case ok:
+		return Page{ccsid: ccsid, encoding: e}, nil
+	}
+	if load, ok := tables()[known]; ok {
+		return Page{ccsid: ccsid, table: load()}, nil
 	}
 	return Page{}, &UnsupportedError{ccsid}
+}
+
+// CCSIDs lists those that Lookup finds, in order.
+func CCSIDs() []int32 {
+	all := slices.Concat(slices.Collect(maps.Keys(encodings)), slices.Collect(maps.Keys(sameAs)), slices.Collect(maps.Keys(tables())))
+	slices.Sort(all)
+	return all[1:] // 0 is no page of its own
 }
 
 // ByteOrder returns the order that the integer part of an MQ encoding names.
@@ -91,74 +104,113 @@ func ByteOrder(numberEncoding int32) binary.ByteOrder {
 // IsUTF8 reports whether p needs no conversion.
 func (p Page) IsUTF8() bool { return p.ccsid == UTF8 }
 
+// IsEBCDIC reports whether p is a page of IBM's mainframes.
+func (p Page) IsEBCDIC() bool { return p.table != nil && p.table.isEBCDIC() }
+
+// IsWide reports whether p is UTF-16 or UTF-32, where no character is a single byte.
+func (p Page) IsWide() bool { return p.byteOrders() != nil }
+
+// byteOrders returns the big-endian and the little-endian form of a wide page.
+func (p Page) byteOrders() []encoding.Encoding {
+	switch p.encoding {
+	case utf16Big, utf16Little, utf16Marked:
+		return []encoding.Encoding{utf16Big, utf16Little}
+	case utf32Big, utf32Little, utf32Marked:
+		return []encoding.Encoding{utf32Big, utf32Little}
+	}
+	return nil
+}
+
+const byteOrderMark = "\ufeff"
+
 // DecodeDocument is Decode for a whole body: a byte order mark is obeyed and dropped.
 func (p Page) DecodeDocument(data []byte) (string, error) {
-	if p.encoding == utf16Big || p.encoding == utf16Little {
-		switch {
-		case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-			p.encoding = utf16Big
-		case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-			p.encoding = utf16Little
+	for _, order := range p.byteOrders() {
+		if mark, _ := order.NewEncoder().Bytes([]byte(byteOrderMark)); bytes.HasPrefix(data, mark) {
+			p.encoding = order
 		}
 	}
 	text, err := p.Decode(data)
-	return strings.TrimPrefix(text, "\ufeff"), err
+	return strings.TrimPrefix(text, byteOrderMark), err
 }
 
 // Decode returns data as UTF-8. The result may share data. Bytes that are not
 // valid in the page are an error, and are never replaced.
 func (p Page) Decode(data []byte) (string, error) {
-	if p.encoding == nil {
-		text := unsafe.String(unsafe.SliceData(data), len(data))
-		if p.IsUTF8() && utf8.ValidString(text) {
-			return text, nil
-		}
-		for i, r := range text {
-			if r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") || r >= utf8.RuneSelf && !p.IsUTF8() {
-				return "", p.invalid(data, i)
-			}
-		}
-		return text, nil
+	decoded, bad := data, none
+	switch {
+	case p.table != nil:
+		decoded, bad = p.table.decode(nil, data, p.newline)
+	case p.encoding != nil:
+		decoded, bad = decodeWith(p.encoding, data)
+	case !p.IsUTF8():
+		bad = slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
+	case !utf8.Valid(data):
+		bad = firstInvalid(data)
 	}
-	decoded, err := p.encoding.NewDecoder().Bytes(data)
-	if err != nil {
-		return "", p.invalid(data, 0)
+	if bad != none {
+		return "", &DecodeError{p.ccsid, bad, data[bad]}
 	}
-	// The decoders put U+FFFD for bad bytes. It is genuine only if it encodes back to them.
-	if bytes.ContainsRune(decoded, utf8.RuneError) {
-		if again, err := p.encoding.NewEncoder().Bytes(decoded); err != nil || !bytes.Equal(again, data) {
-			good, _ := p.encoding.NewEncoder().Bytes(decoded[:bytes.IndexRune(decoded, utf8.RuneError)])
-			return "", p.invalid(data, min(len(good), len(data)-1))
-		}
-	}
-	return string(decoded), nil
+	return unsafe.String(unsafe.SliceData(decoded), len(decoded)), nil
 }
 
-func (p Page) invalid(data []byte, offset int) error {
-	return &DecodeError{p.ccsid, offset, data[offset]}
+func firstInvalid(data []byte) (offset int) {
+	for {
+		r, size := utf8.DecodeRune(data[offset:])
+		if r == utf8.RuneError && size == 1 {
+			return offset
+		}
+		offset += size
+	}
+}
+
+// decodeWith finds bad bytes by the U+FFFD that the decoders put for them. That
+// character is genuine only if the text encodes back to the data.
+func decodeWith(e encoding.Encoding, data []byte) (decoded []byte, bad int) {
+	decoded, err := e.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, 0
+	}
+	if first := bytes.Index(decoded, []byte("\ufffd")); first >= 0 {
+		if again, err := e.NewEncoder().Bytes(decoded); err != nil || !bytes.Equal(again, data) {
+			good, _ := e.NewEncoder().Bytes(decoded[:first])
+			return nil, min(len(good), len(data)-1)
+		}
+	}
+	return decoded, none
 }
 
 // Encode appends text to dst. A character that the page lacks is an error.
 func (p Page) Encode(dst []byte, text string) ([]byte, error) {
-	if p.IsUTF8() {
+	switch {
+	case p.IsUTF8():
 		return append(dst, text...), nil
-	}
-	if p.encoding != nil {
+	case p.table != nil:
+		encoded, lacking := p.table.encode(dst, text, p.newline)
+		if lacking != none {
+			return nil, &EncodeError{p.ccsid, lacking}
+		}
+		return encoded, nil
+	case p.encoding != nil:
 		if encoded, err := p.encoding.NewEncoder().String(text); err == nil {
 			return append(dst, encoded...), nil
 		}
 	}
 	for _, r := range text {
-		if !p.has(r) {
+		if !p.Has(r) {
 			return nil, &EncodeError{p.ccsid, r}
 		}
 	}
 	return append(dst, text...), nil
 }
 
-func (p Page) has(r rune) bool {
-	if p.encoding == nil {
-		return r < utf8.RuneSelf
+// Has reports whether the page has a character.
+func (p Page) Has(r rune) bool {
+	switch {
+	case p.table != nil:
+		return p.table.code(r) != none
+	case p.encoding == nil:
+		return r < utf8.RuneSelf || p.IsUTF8()
 	}
 	_, err := p.encoding.NewEncoder().String(string(r))
 	return err == nil

@@ -191,8 +191,8 @@ func TestCodePages(t *testing.T) {
 		{"\x00[\xd8\x00\x00]", 1201, 1208, "byte 0xd8 at offset 2 is not valid in CCSID 1201"},
 		{text, 367, 1208, "byte 0xc3 at offset 2 is not valid in CCSID 367"},
 		{`["€"]`, 1208, 819, "the character '€' is not in CCSID 819"},
-		{"[]", 500, 1208, "CCSID 500 is not supported"},
-		{"[]", 1208, 500, "CCSID 500 is not supported"},
+		{"[]", 4242, 1208, "CCSID 4242 is not supported"},
+		{"[]", 1208, 4242, "CCSID 4242 is not supported"},
 	} {
 		data, err := format.Write(nil, attach("JSON", c.data, format.Options{CCSID: c.from}), format.Options{CCSID: c.to})
 		if string(data) != c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
