@@ -1,0 +1,92 @@
+package mqheader
+
+import (
+	"strings"
+
+	"github.com/sluicemq/sluice/mq"
+)
+
+const rfhLength = 32
+
+// An RFH is an MQRFH: a list of names and values.
+type RFH struct {
+	Next  Content
+	Flags int32
+	Pairs []Pair
+
+	text string // NameValueString
+}
+
+// A Pair is a name and its value. A name may be repeated.
+type Pair struct{ Name, Value string }
+
+func (h *RFH) layout(c *codec) {
+	c.standardOpening(&h.Next)
+	c.integer(&h.Flags)
+	if c.reading {
+		c.text(&h.text, len(c.data)-c.at)
+	} else if c.err == nil {
+		c.text(&h.text, (len(c.encode(c.page, h.text))+3)&^3)
+	}
+}
+
+// Link writes the header.
+func (h RFH) Link(encoding, ccsid int32) (Link, error) {
+	words := make([]string, 0, 2*len(h.Pairs))
+	for _, pair := range h.Pairs {
+		words = append(words, quoted(pair.Name), quoted(pair.Value))
+	}
+	if h.text = strings.Join(words, " "); strings.Contains(h.text, "\x00") {
+		return Link{}, mq.Errorf(mq.ErrRFHString, "a name or value of the MQRFH holds a null, which would end the list")
+	}
+	return writeLink(&h, FormatRFH, encoding, ccsid)
+}
+
+func quoted(word string) string {
+	if word != "" && !strings.ContainsAny(word, ` "`) {
+		return word
+	}
+	return `"` + strings.ReplaceAll(word, `"`, `""`) + `"`
+}
+
+// RFH reads the link as an MQRFH.
+func (l Link) RFH() (RFH, error) {
+	var h RFH
+	if err := l.read(&h, FormatRFH); err != nil {
+		return RFH{}, err
+	}
+	for text := strings.TrimLeft(h.text, " "); text != ""; {
+		var pair Pair
+		var named, valued bool
+		pair.Name, text, named = cutWord(text)
+		pair.Value, text, valued = cutWord(text)
+		if !named || !valued {
+			return RFH{}, mq.Errorf(mq.ErrRFHString, "pair %d of the MQRFH lacks its value, or has a stray quotation mark", len(h.Pairs)+1)
+		}
+		if h.Pairs = append(h.Pairs, pair); len(h.Pairs) > MaxElements {
+			return RFH{}, mq.Errorf(mq.ErrRFHString, "the MQRFH has more than the limit of %d pairs", MaxElements)
+		}
+	}
+	h.text = ""
+	return h, nil
+}
+
+// cutWord takes the first word and the blanks after it. A word in quotation
+// marks may hold blanks, and doubles its own marks.
+func cutWord(text string) (word, rest string, ok bool) {
+	if !strings.HasPrefix(text, `"`) {
+		word, rest, _ = strings.Cut(text, " ")
+		return word, strings.TrimLeft(rest, " "), word != "" && !strings.Contains(word, `"`)
+	}
+	for i := 1; i < len(text); i++ {
+		switch {
+		case text[i] != '"':
+		case strings.HasPrefix(text[i+1:], `"`):
+			i++
+		default:
+			rest = text[i+1:]
+			return strings.ReplaceAll(text[1:i], `""`, `"`), strings.TrimLeft(rest, " "), rest == "" || rest[0] == ' '
+		}
+	}
+	return "", "", false
+}
