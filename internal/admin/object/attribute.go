@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -47,8 +48,9 @@ const (
 	Enum                // one of the choices
 	Switch              // one of the choices, which stands alone: SHARE or NOSHARE
 	Text
-	Name  // the name of another object, or blank
-	Bytes // written in hexadecimal, and padded with zeros to Max bytes
+	Name    // the name of another object, or blank
+	Profile // a name that may hold wildcards
+	Bytes   // written in hexadecimal, and padded with zeros to Max bytes
 )
 
 // Support says what Sluice does with an attribute.
@@ -76,6 +78,14 @@ func (a *Attribute) Keywords() []string {
 		return []string{a.Name, a.Synonym}
 	}
 	return []string{a.Name}
+}
+
+// Answers reports whether an upper-case keyword names the attribute.
+func (a *Attribute) Answers(keyword string) bool {
+	if a.Kind == Switch {
+		return slices.ContainsFunc(a.Choices, func(c Choice) bool { return c.Word == keyword })
+	}
+	return keyword == a.Name || keyword == a.Synonym && keyword != ""
 }
 
 // Parse reads a value as MQSC writes it; only a list takes several items. It
@@ -107,7 +117,7 @@ func (a *Attribute) Parse(items ...string) (mq.Value, error) {
 
 func (a *Attribute) parseItem(text string) (mq.Value, error) {
 	switch a.Kind {
-	case Text, Name:
+	case Text, Name, Profile:
 		value := mq.Value{Text: strings.TrimRight(text, " ")}
 		return value, a.checkItem(value)
 	case Bytes:
@@ -210,6 +220,8 @@ func (a *Attribute) Range() string {
 		return fmt.Sprintf("text of up to %d bytes", a.Max)
 	case Name:
 		return "a name"
+	case Profile:
+		return "a name or a pattern"
 	case Bytes:
 		return fmt.Sprintf("up to %d bytes in hexadecimal", a.Max)
 	case Integer:
@@ -241,8 +253,12 @@ func (a *Attribute) checkItem(value mq.Value) error {
 		if len(value.Bytes()) != int(a.Max) {
 			return fmt.Errorf("%s takes %d bytes", a.Name, a.Max)
 		}
-	case Name:
-		if err := CheckName(value.Text); err != nil && value.Text != "" {
+	case Name, Profile:
+		name := value.Text
+		if a.Kind == Profile {
+			name = wildcards.Replace(name)
+		}
+		if err := checkName(name, int(a.Max)); err != nil && name != "" {
 			return fmt.Errorf("%s: %w", a.Name, err)
 		}
 	case Text:
@@ -259,6 +275,9 @@ func (a *Attribute) checkItem(value mq.Value) error {
 	}
 	return nil
 }
+
+// wildcards turns the characters that only a profile may hold into a letter.
+var wildcards = strings.NewReplacer("*", "A", "?", "A", "@", "A")
 
 func (v Values) inRange(n int32) bool { return v.Kind == Integer && v.Min <= n && n <= v.Max }
 

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sluicemq/sluice/mq"
@@ -25,6 +24,8 @@ type Type struct {
 	Key        *Attribute // holds the object's name
 	Default    string     // the object that lends a definition the attributes it omits
 	Attributes []*Attribute
+	Required   []*Attribute // may not be left blank, except in the default object
+	Identity   []*Attribute // with the name, these tell one object from another
 
 	Variants []*Type    // of a family
 	Selects  *Attribute // of a family and its variants: says which variant an object is
@@ -43,6 +44,41 @@ func (t *Type) Variant(value int32) *Type {
 		}
 	}
 	return nil
+}
+
+// Worded returns the member of t's family that Selects calls word, or nil.
+func (t *Type) Worded(word string) *Type {
+	value, err := t.Selects.Parse(word)
+	if err != nil {
+		return nil
+	}
+	return t.Variant(value.Int)
+}
+
+// Members returns the variants of a family, and any other type alone.
+func (t *Type) Members() []*Type {
+	if t.Variants == nil {
+		return []*Type{t}
+	}
+	return t.Variants
+}
+
+// String names the type as MQSC does: QLOCAL, or CHANNEL CHLTYPE(SDR).
+func (t *Type) String() string {
+	if t.family == nil || t.Keyword != t.family.Keyword {
+		return t.Keyword
+	}
+	return t.Keyword + " " + t.Selects.Clause(mq.Value{Int: t.Value})
+}
+
+// ID returns what tells an object from the others of its family: for most
+// types, its name.
+func (d Definition) ID() string {
+	parts := []string{d.Name()}
+	for _, a := range d.Type.Identity {
+		parts = append(parts, a.Format(d.Attributes[a.Selector]))
+	}
+	return strings.Join(parts, "\n")
 }
 
 // Of returns the exact type of an object of t's family, or nil.
@@ -67,7 +103,7 @@ func (t *Type) Defaults() mq.Attributes {
 // Named returns the attribute that an upper-case MQSC keyword names, or nil.
 func (t *Type) Named(keyword string) *Attribute {
 	for _, a := range t.Attributes {
-		if slices.Contains(a.Keywords(), keyword) {
+		if a.Answers(keyword) {
 			return a
 		}
 	}
@@ -88,7 +124,9 @@ func (t *Type) Selected(selector mq.Selector) *Attribute {
 const MaxNameLength = 48
 
 // CheckName reports why name breaks IBM's rules for naming an object.
-func CheckName(name string) error {
+func CheckName(name string) error { return checkName(name, MaxNameLength) }
+
+func checkName(name string, longest int) error {
 	if name == "" {
 		return errors.New("a name needs at least one character")
 	}
@@ -97,8 +135,8 @@ func CheckName(name string) error {
 			return fmt.Errorf("a name may hold letters, digits and . / _ %%, but not %q", r)
 		}
 	}
-	if len(name) > MaxNameLength {
-		return fmt.Errorf("a name has at most %d characters, not %d", MaxNameLength, len(name))
+	if len(name) > longest {
+		return fmt.Errorf("a name has at most %d characters, not %d", longest, len(name))
 	}
 	return nil
 }

@@ -32,3 +32,28 @@ var Process = &Type{
 		alterationTime,
 	},
 }
+
+// Attributes of services.
+var (
+	ServiceControl        = row("CONTROL", 139, control, "MANUAL", Working, "Whether it starts, and stops, with the queue manager")
+	ServiceType           = row("SERVTYPE", 121, enum([]Choice{{"COMMAND", 0}, {"SERVER", ServiceServer}}), "COMMAND", Working, "Whether it has one instance, with a status")
+	ServiceStartCommand   = row("STARTCMD", 2079, text(255), "", Working, "Program to run")
+	ServiceStartArguments = row("STARTARG", 2080, text(255), "", Working, "Its arguments")
+	ServiceStopCommand    = row("STOPCMD", 2081, text(255), "", Working, "Program that stops it")
+	ServiceStopArguments  = row("STOPARG", 2082, text(255), "", Working, "That program's arguments")
+	ServiceOutput         = row("STDOUT", 2083, text(255), "", Working, "File to which its output is added")
+	ServiceErrors         = row("STDERR", 2084, text(255), "", Working, "File to which its errors are added")
+)
+
+// ServiceServer is the ServiceType of a program that has one instance.
+const ServiceServer = 1
+
+// Service is the table of a program that runs beside the queue manager.
+var Service = &Type{
+	Keyword: "SERVICE", Noun: "service", Code: 12, Default: "SYSTEM.DEFAULT.SERVICE",
+	Key: key("SERVICE", 2077, objectName),
+	Attributes: []*Attribute{
+		ServiceControl, ServiceType, ServiceStartCommand, ServiceStartArguments, ServiceStopCommand, ServiceStopArguments,
+		ServiceOutput, ServiceErrors, description(2078), alterationDate, alterationTime,
+	},
+}

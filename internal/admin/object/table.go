@@ -37,6 +37,16 @@ func (a *Attribute) startingAt(byDefault string) *Attribute {
 	return row(a.Name, a.Selector, a.Values, byDefault, a.Support, a.Meaning)
 }
 
+// variant builds the member of a family that selects calls word.
+func variant(selects *Attribute, word, byDefault string, rows []*Attribute) *Type {
+	return &Type{Value: selects.startingAt(word).Default.Int, Default: byDefault, Attributes: rows}
+}
+
+func (t *Type) identifiedBy(rows ...*Attribute) *Type {
+	t.Identity = append(t.Identity, rows...)
+	return t
+}
+
 // family joins variants under t.
 func family(t *Type, variants ...*Type) *Type {
 	t.Variants = variants
@@ -100,15 +110,17 @@ func text(length int32) Values { return Values{Kind: Text, Max: length} }
 
 // Sets of values that several attributes share.
 var (
-	anyCount   = integer(0, 999_999_999)
-	digit      = integer(0, 9)
-	percentage = integer(0, 100)
-	objectName = Values{Kind: Name, Max: MaxNameLength}
-	yesOrNo    = enum([]Choice{{"YES", 1}, {"NO", 0}})
-	inhibit    = enum([]Choice{{"ENABLED", 0}, {"DISABLED", 1}})
-	event      = enum([]Choice{{"ENABLED", 1}, {"DISABLED", 0}})
-	collection = enum([]Choice{{"QMGR", -3}, {"ON", 1}, {"OFF", 0}})
-	monitoring = enum([]Choice{{"QMGR", -3}, {"OFF", 0}, {"LOW", 17}, {"MEDIUM", 33}, {"HIGH", 65}})
+	anyCount      = integer(0, 999_999_999)
+	digit         = integer(0, 9)
+	percentage    = integer(0, 100)
+	objectName    = Values{Kind: Name, Max: MaxNameLength}
+	yesOrNo       = enum([]Choice{{"YES", 1}, {"NO", 0}})
+	inhibit       = enum([]Choice{{"ENABLED", 0}, {"DISABLED", 1}})
+	event         = enum([]Choice{{"ENABLED", 1}, {"DISABLED", 0}})
+	collection    = enum([]Choice{{"QMGR", -3}, {"ON", 1}, {"OFF", 0}})
+	control       = enum([]Choice{{"MANUAL", mq.ControlManual}, {"QMGR", mq.ControlManager}, {"STARTONLY", mq.ControlStartOnly}})
+	channelEvents = enum([]Choice{{"DISABLED", 0}, {"ENABLED", 1}, {"EXCEPTION", 2}})
+	monitoring    = enum([]Choice{{"QMGR", -3}, {"OFF", 0}, {"LOW", 17}, {"MEDIUM", 33}, {"HIGH", 65}})
 )
 
 // Rows that several types share.

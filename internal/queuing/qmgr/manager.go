@@ -17,16 +17,16 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
 )
 
 // The queue manager's own attributes.
 const (
-	defaultName     = "QM1"
-	deadLetterQueue = "SYSTEM.DEAD.LETTER.QUEUE"
-	maxUncommitted  = 10_000 // MAXUMSGS
-	maxHandles      = 256    // MAXHANDS
+	defaultName    = "QM1"
+	maxUncommitted = 10_000 // MAXUMSGS
+	maxHandles     = 256    // MAXHANDS
 )
 
 // What the store's keys hold.
@@ -50,6 +50,7 @@ type Manager struct {
 	store     *store.Store
 	idPrefix  mq.ID
 	lastID    atomic.Uint64
+	catalog   catalog
 
 	mu          sync.Mutex
 	queues      map[string]*queue
@@ -71,6 +72,9 @@ func Open(config Config) (*Manager, error) {
 	}
 	m := &Manager{store: opened, queues: map[string]*queue{}, conns: map[*conn]struct{}{}}
 	if err = m.loadName(config.Name); err == nil {
+		err = m.loadCatalog()
+	}
+	if err == nil {
 		err = m.loadQueues()
 	}
 	if err != nil {
@@ -113,6 +117,7 @@ func (m *Manager) ForgetNewName() error {
 	}
 	txn := m.store.Begin()
 	txn.Delete(nameKey)
+	txn.Delete(objectKey(object.Manager, m.name))
 	return m.commitDurably(txn)
 }
 
@@ -167,15 +172,4 @@ func (m *Manager) newID() mq.ID {
 	id := m.idPrefix
 	binary.BigEndian.PutUint64(id[16:], m.lastID.Add(1))
 	return id
-}
-
-func (m *Manager) attributes() mq.Attributes {
-	return mq.Attributes{
-		mq.AttrQueueManagerName: {Text: m.name},
-		mq.AttrDeadLetterQueue:  {Text: deadLetterQueue},
-		mq.AttrCCSID:            {Int: mq.CCSIDUTF8},
-		mq.AttrMaxMessageLength: {Int: mq.MaxMessageLength},
-		mq.AttrMaxUncommitted:   {Int: maxUncommitted},
-		mq.AttrMaxHandles:       {Int: maxHandles},
-	}
 }

@@ -58,17 +58,7 @@ func (m *Manager) loadQueues() error {
 		q.attributes.Store(&stored.Attributes)
 		m.queues[q.name], m.lastQueueID = q, max(m.lastQueueID, q.id)
 	}
-
-	// A dead-letter queue that refused a message would block the queue it came from.
-	roomy := mq.Attributes{mq.AttrMaxDepth: {Int: 999_999_999}, mq.AttrMaxMessageLength: {Int: mq.MaxMessageLength}}
-	for name, attributes := range map[string]mq.Attributes{object.LocalQueue.Default: nil, deadLetterQueue: roomy} {
-		if m.queues[name] == nil {
-			if err := m.DefineQueue(name, attributes, false); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return m.defineSystemQueues()
 }
 
 // lookUp finds a queue. The caller holds m.mu.
