@@ -15,10 +15,12 @@ const (
 	BadSubscript     Number = 2436
 	DivideByZero     Number = 2450
 	BadArgument      Number = 2453
+	BadInterval      Number = 2463
 	BadField         Number = 2498
 	StatementFailed  Number = 2488
 	CastFailed       Number = 2521
 	UserThrown       Number = 2951
+	FormatMismatch   Number = 3204
 
 	XMLNotWellFormed Number = 5004
 	XMLParseFailed   Number = 5009

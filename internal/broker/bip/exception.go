@@ -18,6 +18,7 @@ type Exception struct {
 	Severity int
 	Text     string // complete: the inserts are already in it
 	Inserts  []string
+	State    string // the SQLSTATE, if the number does not imply it
 	Position finding.Position
 	Cause    error // the nested exception, or any other error
 }

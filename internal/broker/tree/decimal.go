@@ -11,6 +11,9 @@ import (
 // A DECIMAL is coefficient × 10^exponent, and keeps its trailing zeros. A
 // coefficient that fits is held in bits, so amounts of money need no
 // allocation. A larger one is held as big-endian bytes in text, its sign in bits.
+// An infinity or NaN has its name in text, and an exponent that no number has.
+
+const specialExponent = math.MaxInt32
 
 // DecimalDigits is the precision of a DECIMAL.
 const DecimalDigits = 34
@@ -29,11 +32,28 @@ func SmallDecimal(coefficient int64, exponent int32) Value {
 	return Value{kind: KindDecimal, bits: coefficient, exponent: exponent}
 }
 
-// Decimal returns the DECIMAL d, which must be finite.
+// SpecialDecimal returns the DECIMAL that is an infinity or NaN, as f is.
+func SpecialDecimal(f float64) Value {
+	v := Value{kind: KindDecimal, exponent: specialExponent, text: "NaN"}
+	if f > 0 {
+		v.bits, v.text = 1, "INF"
+	} else if f < 0 {
+		v.bits, v.text = -1, "-INF"
+	}
+	return v
+}
+
+// Decimal returns the DECIMAL d.
 func Decimal(d *apd.Decimal) Value {
 	sign := int64(1)
 	if d.Negative {
 		sign = -1
+	}
+	if d.Form == apd.Infinite {
+		return SpecialDecimal(math.Inf(int(sign)))
+	}
+	if d.Form != apd.Finite {
+		return SpecialDecimal(math.NaN())
 	}
 	if d.Coeff.IsInt64() {
 		return SmallDecimal(sign*d.Coeff.Int64(), d.Exponent)
@@ -51,11 +71,35 @@ func (v Value) Small() (coefficient int64, exponent int32, ok bool) {
 
 // Decimal stores an INTEGER's or DECIMAL's number in d, and returns d.
 func (v Value) Decimal(d *apd.Decimal) *apd.Decimal {
-	d.SetFinite(v.bits, v.exponent)
-	if v.text != "" {
+	switch d.SetFinite(v.bits, v.exponent); {
+	case v.text == "":
+	case v.IsFinite():
 		d.Coeff.SetBytes(v.Bytes())
+	case v.bits == 0:
+		d.Form, d.Exponent = apd.NaN, 0
+	default:
+		d.Form, d.Exponent = apd.Infinite, 0
 	}
 	return d
+}
+
+// ParseDecimalLiteral reads the quoted part of a DECIMAL literal: a number, or
+// NAN, INF, INFINITY, MAX or MIN, in any case and with an optional sign.
+func ParseDecimalLiteral(s string) (Value, bool) {
+	const largest = "9.999999999999999999999999999999999E6144"
+	switch strings.TrimPrefix(strings.ToUpper(s), "+") {
+	case "NAN":
+		return SpecialDecimal(math.NaN()), true
+	case "INF", "INFINITY":
+		return SpecialDecimal(math.Inf(1)), true
+	case "-INF", "-INFINITY":
+		return SpecialDecimal(math.Inf(-1)), true
+	case "MAX", "-MIN":
+		s = largest
+	case "MIN", "-MAX":
+		s = "-" + largest
+	}
+	return ParseDecimal(s)
 }
 
 // ParseDecimal reads a number with an optional sign, point and exponent,
@@ -102,6 +146,9 @@ func parseLongDecimal(s string) (Value, bool) {
 
 // appendDecimal writes the number in full, unless that would take a long run of zeros.
 func (v Value) appendDecimal(dst []byte) []byte {
+	if !v.IsFinite() {
+		return append(dst, v.text...)
+	}
 	coefficient, exponent, ok := v.Small()
 	if !ok || exponent > 0 || exponent < -DecimalDigits {
 		var d apd.Decimal

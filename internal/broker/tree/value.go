@@ -44,6 +44,15 @@ func (k Kind) IsNumeric() bool { return k >= KindInteger && k <= KindDecimal }
 // IsDatetime reports whether k is one of the date and time kinds.
 func (k Kind) IsDatetime() bool { return k >= KindDate && k <= KindGMTTimestamp }
 
+// IsTimeOfDay reports whether k is TIME or GMTTIME.
+func (k Kind) IsTimeOfDay() bool { return k == KindTime || k == KindGMTTime }
+
+// IsGMT reports whether k is GMTTIME or GMTTIMESTAMP.
+func (k Kind) IsGMT() bool { return k == KindGMTTime || k == KindGMTTimestamp }
+
+// IsString reports whether k is CHARACTER, BLOB or BIT.
+func (k Kind) IsString() bool { return k == KindCharacter || k == KindBlob || k == KindBit }
+
 // A Value is an immutable scalar. The zero Value is NULL. An accessor is
 // meaningful only for the kinds that it names.
 type Value struct {
@@ -88,7 +97,7 @@ func ParseBit(digits string) (Value, bool) { return Bit(digits), strings.Trim(di
 func Datetime(kind Kind, t time.Time) Value {
 	const day = 24 * 60 * 60 * 1e6
 	micros := t.UnixMicro()
-	if kind != KindGMTTime && kind != KindGMTTimestamp {
+	if !kind.IsGMT() {
 		_, offset := t.Zone()
 		micros += int64(offset) * 1e6
 	}
@@ -112,18 +121,25 @@ func ParseDatetime(kind Kind, s string) (Value, bool) {
 	case KindTime, KindGMTTime:
 		s = time.Now().Format(time.DateOnly) + " " + s // today's offset from GMT applies
 	}
-	if kind == KindGMTTime || kind == KindGMTTimestamp {
+	if kind.IsGMT() {
 		zone = time.UTC
 	}
 	s = strings.Replace(s, "T", " ", 1)
 	if t, err := time.Parse(layout, s); err == nil {
-		return Datetime(kind, t), true
+		return Datetime(kind, t), t.Year() > 0
 	}
 	t, err := time.Parse(layout+"Z07:00", s)
 	if kind != KindDate {
 		t = t.In(zone)
 	}
-	return Datetime(kind, t), err == nil
+	v := Datetime(kind, t)
+	return v, err == nil && v.InCalendar()
+}
+
+// InCalendar reports whether a date or time falls in the years 1 to 9999.
+func (v Value) InCalendar() bool {
+	const first, end = -62135596800e6, 253402300800e6
+	return v.bits >= first && v.bits < end
 }
 
 // Kind returns the data type.
@@ -140,6 +156,14 @@ func (v Value) Int() int64 { return v.bits }
 
 // Float returns a FLOAT's number.
 func (v Value) Float() float64 { return math.Float64frombits(uint64(v.bits)) }
+
+// IsFinite reports whether v is anything but an infinity or NaN, of FLOAT or DECIMAL.
+func (v Value) IsFinite() bool {
+	if v.kind == KindFloat {
+		return !math.IsInf(v.Float(), 0) && !math.IsNaN(v.Float())
+	}
+	return v.kind != KindDecimal || v.exponent != specialExponent
+}
 
 // Text returns a CHARACTER's text, a BLOB's bytes or a BIT's digits.
 func (v Value) Text() string { return v.text }
@@ -222,14 +246,12 @@ const FloatDigits = 15
 // appendFloat writes 2.75E+0: always an exponent, and no zeros before it.
 func appendFloat(dst []byte, f float64) []byte {
 	const largest = 1.79769313486231e308 // rounding up from here would leave the range
-	if math.Abs(f) > largest && !math.IsInf(f, 0) {
-		f = math.Copysign(largest, f)
+	if math.IsInf(f, 0) || math.IsNaN(f) {
+		return append(dst, SpecialDecimal(f).text...)
 	}
 	var buffer [32]byte
-	mantissa, exponent, finite := bytes.Cut(strconv.AppendFloat(buffer[:0], f, 'E', FloatDigits-1, 64), []byte("E"))
-	if !finite {
-		return append(dst, mantissa...)
-	}
+	f = max(-largest, min(f, largest))
+	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], f, 'E', FloatDigits-1, 64), []byte("E"))
 	dst = append(dst, bytes.TrimSuffix(bytes.TrimRight(mantissa, "0"), []byte("."))...)
 	return append(append(dst, 'E', exponent[0]), bytes.TrimPrefix(exponent[1:], []byte("0"))...)
 }

@@ -16,11 +16,11 @@ import (
 
 // Add is a + b.
 func Add(a, b tree.Value) tree.Value {
-	switch resultKind("+", a, b) {
+	switch resultKind(a, b) {
 	case tree.KindInteger:
 		return checked(add(a.Int(), b.Int()))
 	case tree.KindFloat:
-		return finite(toFloat(a) + toFloat(b))
+		return finite(toFloat(a)+toFloat(b), a, b)
 	case tree.KindDecimal:
 		if x, y, exponent, ok := align(a, b); ok {
 			if sum, ok := add(x, y); ok {
@@ -29,17 +29,17 @@ func Add(a, b tree.Value) tree.Value {
 		}
 		return wide(tree.DecimalContext.Add, a, b)
 	}
-	return null
+	return temporal("+", a, b)
 }
 
 // Subtract is a - b.
 func Subtract(a, b tree.Value) tree.Value {
-	switch resultKind("-", a, b) {
+	switch resultKind(a, b) {
 	case tree.KindInteger:
 		difference := a.Int() - b.Int()
 		return checked(difference, difference < a.Int() == (b.Int() > 0))
 	case tree.KindFloat:
-		return finite(toFloat(a) - toFloat(b))
+		return finite(toFloat(a)-toFloat(b), a, b)
 	case tree.KindDecimal:
 		if x, y, exponent, ok := align(a, b); ok {
 			if difference, ok := add(x, -y); ok {
@@ -48,16 +48,16 @@ func Subtract(a, b tree.Value) tree.Value {
 		}
 		return wide(tree.DecimalContext.Sub, a, b)
 	}
-	return null
+	return temporal("-", a, b)
 }
 
 // Multiply is a * b.
 func Multiply(a, b tree.Value) tree.Value {
-	switch resultKind("*", a, b) {
+	switch resultKind(a, b) {
 	case tree.KindInteger:
 		return checked(multiply(a.Int(), b.Int()))
 	case tree.KindFloat:
-		return finite(toFloat(a) * toFloat(b))
+		return finite(toFloat(a)*toFloat(b), a, b)
 	case tree.KindDecimal:
 		x, ex, okX := a.Small()
 		y, ey, okY := b.Small()
@@ -67,21 +67,21 @@ func Multiply(a, b tree.Value) tree.Value {
 		}
 		return wide(tree.DecimalContext.Mul, a, b)
 	}
-	return null
+	return temporal("*", a, b)
 }
 
 // Divide is a / b. Between INTEGERs it truncates.
 func Divide(a, b tree.Value) tree.Value {
-	kind := resultKind("/", a, b)
+	kind := resultKind(a, b)
 	if kind == tree.KindNull {
-		return null
+		return temporal("/", a, b)
 	}
 	refuseZero(b)
 	switch kind {
 	case tree.KindInteger:
 		return checked(a.Int()/b.Int(), a.Int() != math.MinInt64 || b.Int() != -1)
 	case tree.KindFloat:
-		return finite(toFloat(a) / toFloat(b))
+		return finite(toFloat(a)/toFloat(b), a, b)
 	}
 	return wide(quotient, a, b)
 }
@@ -90,7 +90,7 @@ func Divide(a, b tree.Value) tree.Value {
 // where apd would pad it to 34 digits: 10.00 / 4 is 2.50.
 func quotient(d, x, y *apd.Decimal) (apd.Condition, error) {
 	condition, err := tree.DecimalContext.Quo(d, x, y)
-	if err != nil || condition.Inexact() {
+	if err != nil || condition.Inexact() || d.Form != apd.Finite || y.Form != apd.Finite {
 		return condition, err
 	}
 	padded, preferred := d.Exponent, x.Exponent-y.Exponent
@@ -102,8 +102,8 @@ func quotient(d, x, y *apd.Decimal) (apd.Condition, error) {
 
 // Negate is -a.
 func Negate(a tree.Value) tree.Value {
-	if resultKind("-", a, a) == tree.KindNull {
-		return null
+	if !a.IsNull() && !a.Kind().IsNumeric() && a.Kind() != tree.KindInterval {
+		fail(bip.IncompatibleType, "- cannot be applied to %s; use CAST", a.Kind())
 	}
 	return Multiply(a, tree.Integer(-1))
 }
@@ -114,13 +114,12 @@ func refuseZero(divisor tree.Value) {
 	}
 }
 
-func resultKind(operator string, a, b tree.Value) tree.Kind {
+// resultKind is NULL unless both operands are numbers.
+func resultKind(a, b tree.Value) tree.Kind {
 	x, y := a.Kind(), b.Kind()
 	switch {
-	case x == tree.KindNull || y == tree.KindNull:
-		return tree.KindNull
 	case !x.IsNumeric() || !y.IsNumeric():
-		incompatible(operator, a, b)
+		return tree.KindNull
 	case x == tree.KindFloat || y == tree.KindFloat:
 		return tree.KindFloat
 	}
@@ -163,8 +162,11 @@ func align(a, b tree.Value) (x, y int64, exponent int32, ok bool) {
 
 func wide(operation func(d, x, y *apd.Decimal) (apd.Condition, error), a, b tree.Value) tree.Value {
 	var d, x, y apd.Decimal
-	if _, err := operation(&d, a.Decimal(&x), b.Decimal(&y)); err != nil {
+	if _, err := operation(&d, a.Decimal(&x), b.Decimal(&y)); err != nil && a.IsFinite() && b.IsFinite() {
 		overflow(tree.KindDecimal)
+	}
+	if d.IsZero() && !b.IsFinite() { // after a division by infinity, apd gives the least exponent
+		d.Exponent = 0
 	}
 	return tree.Decimal(&d)
 }
@@ -176,15 +178,16 @@ func checked(n int64, ok bool) tree.Value {
 	return tree.Integer(n)
 }
 
-func finite(f float64) tree.Value {
-	if math.IsInf(f, 0) || math.IsNaN(f) {
+// finite refuses an infinity or NaN, unless an operand was one already.
+func finite(f float64, a, b tree.Value) tree.Value {
+	if (math.IsInf(f, 0) || math.IsNaN(f)) && a.IsFinite() && b.IsFinite() {
 		overflow(tree.KindFloat)
 	}
 	return tree.Float(f)
 }
 
 func overflow(kind tree.Kind) {
-	fail(bip.Overflow, "the result is outside the range of %s", kind)
+	failIn(stateOverflow, bip.New(bip.Overflow, "the result is outside the range of %s", kind))
 }
 
 func toFloat(v tree.Value) float64 {
@@ -213,8 +216,11 @@ func toDecimal(v tree.Value) *apd.Decimal {
 	return d
 }
 
-// rescale gives a number exactly that many places, as a DECIMAL.
-func rescale(v tree.Value, places int32, mode apd.Rounder) tree.Value {
+// withScale gives a number exactly that many places, as a DECIMAL, if 34 digits can hold it.
+func withScale(v tree.Value, places int32, mode apd.Rounder) (tree.Value, bool) {
+	if !v.IsFinite() {
+		return null, false
+	}
 	d := toDecimal(v)
 	if dropped := -places - d.Exponent; int64(dropped) > d.NumDigits() && !d.IsZero() {
 		// apd would give zero whatever the mode. Any small remainder rounds alike.
@@ -223,8 +229,6 @@ func rescale(v tree.Value, places int32, mode apd.Rounder) tree.Value {
 	}
 	context := tree.DecimalContext
 	context.Rounding = mode
-	if _, err := context.Quantize(d, d, -places); err != nil {
-		overflow(tree.KindDecimal)
-	}
-	return tree.Decimal(d)
+	_, err := context.Quantize(d, d, -places)
+	return tree.Decimal(d), err == nil
 }

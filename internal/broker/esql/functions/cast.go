@@ -3,13 +3,15 @@ package functions
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
+	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/broker/pattern"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/codepage"
 )
@@ -21,81 +23,185 @@ type Target struct {
 	Qualifier        tree.Qualifier // of an INTERVAL; a variable may have none
 }
 
+func (t Target) String() string {
+	switch {
+	case t.Precision > 0:
+		return fmt.Sprintf("%s(%d,%d)", t.Kind, t.Precision, t.Scale)
+	case t.hasQualifier():
+		return t.Kind.String() + " " + t.Qualifier.String()
+	}
+	return t.Kind.String()
+}
+
+func (t Target) hasQualifier() bool { return t.Qualifier != tree.Qualifier{} }
+
 // Clauses are the optional parts of a CAST. One that is not given is NULL.
 type Clauses struct{ CCSID, Encoding, Format tree.Value }
 
-// CastTo is CAST(sources AS to ...), and assignment to a variable of that type.
-func CastTo(_ *Context, sources []tree.Value, to Target, with Clauses) tree.Value {
-	v := sources[0]
-	switch {
-	case len(sources) > 1 || !with.Format.IsNull():
-		castFailed(v, to.Kind.String())
-	case to.Precision > 0:
-		return CastDecimal(v, to.Precision, to.Scale)
-	case !with.CCSID.IsNull() || !with.Encoding.IsNull():
-		return CastEncoded(v, to.Kind, with.CCSID, with.Encoding)
-	}
-	return Cast(v, to.Kind)
-}
+func (w *Clauses) hasCodePage() bool { return !w.CCSID.IsNull() || !w.Encoding.IsNull() }
 
 // Cast is CAST(v AS kind). Assignment to a variable converts in the same way.
 func Cast(v tree.Value, kind tree.Kind) tree.Value {
 	if v.Kind() == kind || v.IsNull() {
 		return v
 	}
-	result, ok := convert(v, kind)
+	return cast(nil, v, Target{Kind: kind})
+}
+
+// CastTo is CAST(sources AS to ...), and assignment to a variable of that type.
+// As in IBM's broker, a clause that means nothing to the two types has no effect.
+func CastTo(c *Context, sources []tree.Value, to Target, with Clauses) tree.Value {
+	if len(sources) > 1 {
+		return assemble(sources, to)
+	}
+	v := sources[0]
+	from, formatted := v.Kind(), !with.Format.IsNull()
+	switch {
+	case v.IsNull():
+		return null
+	case formatted && from.IsString() && hasPatterns(to.Kind):
+		if from != tree.KindCharacter {
+			v = decode(v, &with)
+		}
+		v = parseFormatted(v, to, text(with.Format))
+	case formatted && to.Kind.IsString() && hasPatterns(from):
+		if v = formatValue(v, text(with.Format)); to.Kind != tree.KindCharacter {
+			v = encode(v, &with)
+		}
+	case !with.hasCodePage() || from == to.Kind || !from.IsString() || !to.Kind.IsString():
+	case to.Kind == tree.KindCharacter:
+		v = decode(v, &with)
+	case from == tree.KindCharacter:
+		v = encode(v, &with)
+	}
+	return cast(c, v, to)
+}
+
+func cast(c *Context, v tree.Value, to Target) tree.Value {
+	result, ok := convert(c, v, to)
+	if ok && to.Precision > 0 && result.IsFinite() {
+		result, ok = withScale(result, int32(to.Scale), apd.RoundHalfEven)
+		ok = ok && toDecimal(result).NumDigits() <= int64(to.Precision)
+		if !ok {
+			failIn(stateOverflow, castError(v, to))
+		}
+	}
 	if !ok {
-		castFailed(v, kind.String())
+		castFailed(v, to)
 	}
 	return result
 }
 
-func castFailed(v tree.Value, target string) {
-	const shown = 64
-	if isString(v) && len(v.Text()) > shown {
-		v = like(v, strings.ToValidUTF8(v.Text()[:shown], "")+"...")
+// shown is a value as an error quotes it.
+func shown(v tree.Value) string {
+	const most = 64
+	if v.Kind().IsString() && len(v.Text()) > most {
+		if v.Kind() == tree.KindCharacter {
+			return "'" + strings.ToValidUTF8(v.Text()[:most], "") + "...'"
+		}
+		return like(v, v.Text()[:most]).String() + "..."
 	}
-	quoted := v.String()
 	if v.Kind() == tree.KindCharacter {
-		quoted = "'" + quoted + "'"
+		return "'" + v.Text() + "'"
 	}
-	fail(bip.CastFailed, "the %s value %s cannot be cast to %s", v.Kind(), quoted, target)
+	return v.String()
 }
 
-func convert(v tree.Value, kind tree.Kind) (tree.Value, bool) {
-	switch from := v.Kind(); {
+func castError(v tree.Value, to Target) *bip.Exception {
+	return bip.New(bip.CastFailed, "the %s value %s cannot be cast to %s", v.Kind(), shown(v), to)
+}
+
+func castFailed(v tree.Value, to Target) {
+	e, state := castError(v, to), stateCastText
+	switch fromText := v.Kind() == tree.KindCharacter; {
+	case fromText && to.Kind.IsDatetime():
+		state = stateDateFormat
+	case fromText && to.Kind == tree.KindInterval:
+		e.Cause = bip.New(bip.BadInterval, "write the text as in an INTERVAL literal, such as 1 02:30 for DAY TO MINUTE")
+	case v.Kind().IsNumeric() && to.Kind.IsNumeric():
+		state = stateOverflow
+	}
+	failIn(state, e)
+}
+
+func convert(c *Context, v tree.Value, to Target) (tree.Value, bool) {
+	switch from, kind := v.Kind(), to.Kind; {
+	case from == kind && !to.hasQualifier():
+		return v, true
 	case kind == tree.KindCharacter:
 		if from == tree.KindBlob {
 			checkLength(2 * int64(len(v.Text())))
 		}
 		return tree.Character(v.String()), true
 	case from == tree.KindCharacter:
-		return parse(v.Text(), kind)
-	case from.IsNumeric() && kind == tree.KindFloat:
-		return tree.Float(toFloat(v)), true
-	case from == tree.KindInteger && kind == tree.KindDecimal:
-		return tree.SmallDecimal(v.Int(), 0), true
-	case from == tree.KindFloat && kind == tree.KindDecimal:
-		return tree.Decimal(toDecimal(v)), true
-	case from == tree.KindFloat && kind == tree.KindInteger: // IBM truncates a FLOAT, but rounds a DECIMAL
-		return tree.Integer(int64(v.Float())), v.Float() >= -1<<63 && v.Float() < 1<<63
-	case from == tree.KindDecimal && kind == tree.KindInteger:
-		n, err := toDecimal(rescale(v, 0, apd.RoundHalfEven)).Int64()
-		return tree.Integer(n), err == nil
-	case from == tree.KindInteger && kind == tree.KindBlob:
-		return tree.Blob(binary.BigEndian.AppendUint64(nil, uint64(v.Int()))), true
-	case from == tree.KindBlob && kind == tree.KindInteger && len(v.Text()) == 8:
-		return tree.Integer(int64(binary.BigEndian.Uint64(v.Bytes()))), true
+		return parse(strings.TrimSpace(v.Text()), to)
+	case kind == tree.KindInterval:
+		return toInterval(v, to.Qualifier)
+	case from == tree.KindInterval && kind.IsNumeric() && v.Qualifier().From == v.Qualifier().To:
+		return convert(c, Divide(tree.SmallDecimal(v.Int(), 0), tree.Integer(v.Qualifier().To.Size())), to)
+	case from.IsNumeric() && kind.IsNumeric():
+		return convertNumber(v, kind)
 	case from.IsDatetime() && kind.IsDatetime():
-		return convertDatetime(v, kind)
+		return convertDatetime(v, kind, c.now())
 	}
-	return null, false
+	return convertBinary(v, to.Kind)
 }
 
-func parse(s string, kind tree.Kind) (tree.Value, bool) {
-	s = strings.TrimSpace(s)
-	switch kind {
+func convertNumber(v tree.Value, kind tree.Kind) (tree.Value, bool) {
+	switch {
+	case kind == tree.KindFloat:
+		return tree.Float(toFloat(v)), true
+	case kind == tree.KindDecimal:
+		return tree.Decimal(toDecimal(v)), true
+	case v.Kind() == tree.KindFloat: // IBM truncates a FLOAT, but rounds a DECIMAL
+		return tree.Integer(int64(v.Float())), v.Float() >= -1<<63 && v.Float() < 1<<63
+	}
+	whole, ok := withScale(v, 0, apd.RoundHalfEven)
+	if !ok {
+		return null, false
+	}
+	n, err := toDecimal(whole).Int64()
+	return tree.Integer(n), err == nil
+}
+
+// convertBinary moves between INTEGER, BLOB and BIT. The most significant bit comes first.
+func convertBinary(v tree.Value, kind tree.Kind) (tree.Value, bool) {
+	data := v.Bytes()
+	switch from := v.Kind(); {
+	case from == tree.KindInteger:
+		data = binary.BigEndian.AppendUint64(nil, uint64(v.Int()))
+	case from == tree.KindBit && len(data)%8 == 0:
+		packed := make([]byte, len(data)/8)
+		for i, digit := range data {
+			packed[i/8] = packed[i/8]<<1 | digit&1
+		}
+		data = packed
+	case from != tree.KindBlob:
+		return null, false
+	}
+	switch {
+	case kind == tree.KindInteger && len(data) == 8:
+		return tree.Integer(int64(binary.BigEndian.Uint64(data))), true
+	case kind == tree.KindBit:
+		checkLength(8 * int64(len(data)))
+		var digits strings.Builder
+		digits.Grow(8 * len(data))
+		for i := range 8 * len(data) {
+			digits.WriteByte('0' + data[i/8]>>(7-i%8)&1)
+		}
+		return tree.Bit(digits.String()), true
+	}
+	return tree.Blob(data), kind == tree.KindBlob
+}
+
+// parse reads a literal of the type, or the quoted part of one.
+func parse(s string, to Target) (tree.Value, bool) {
+	switch to.Kind {
 	case tree.KindInteger:
+		if len(s) > 2 && strings.EqualFold(s[:2], "0x") {
+			n, err := strconv.ParseUint(s[2:], 16, 64)
+			return tree.Integer(int64(n)), err == nil
+		}
 		n, err := strconv.ParseInt(s, 10, 64)
 		return tree.Integer(n), err == nil
 	case tree.KindDecimal:
@@ -112,8 +218,12 @@ func parse(s string, kind tree.Kind) (tree.Value, bool) {
 	case tree.KindBlob:
 		data, err := hex.DecodeString(unwrapLiteral(s, "X"))
 		return tree.Blob(data), err == nil
+	case tree.KindBit:
+		return tree.ParseBit(unwrapLiteral(s, "B"))
+	case tree.KindInterval:
+		return parseInterval(s, to.Qualifier)
 	}
-	return tree.ParseDatetime(kind, unwrapLiteral(s, kind.String()))
+	return tree.ParseDatetime(to.Kind, unwrapLiteral(s, to.Kind.String()))
 }
 
 // unwrapLiteral takes DATE '2024-01-31' to 2024-01-31, and leaves other text alone.
@@ -125,76 +235,77 @@ func unwrapLiteral(s, keyword string) string {
 	return s
 }
 
-func isTimeOfDay(k tree.Kind) bool { return k == tree.KindTime || k == tree.KindGMTTime }
-
-func isGMT(k tree.Kind) bool { return k == tree.KindGMTTime || k == tree.KindGMTTimestamp }
-
-// convertDatetime moves between local time and GMT. A time of day is taken to be today's.
-func convertDatetime(v tree.Value, kind tree.Kind) (tree.Value, bool) {
-	from := v.Kind()
-	if from == tree.KindDate && isTimeOfDay(kind) || isTimeOfDay(from) && kind == tree.KindDate {
-		return null, false
-	}
-	zone := time.UTC
-	if isGMT(from) != isGMT(kind) && !isGMT(from) {
-		zone = time.Local
-	}
-	t := v.Time()
-	year, month, day := t.Date()
-	if isTimeOfDay(from) {
-		year, month, day = time.Now().Date()
-	}
-	t = time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
-	if isGMT(from) {
-		t = t.Local()
-	}
-	return tree.Datetime(kind, t), true
-}
-
-// CastDecimal is CAST(v AS DECIMAL(precision, scale)). Halves round to even.
-func CastDecimal(v tree.Value, precision, scale int) tree.Value {
-	if v.IsNull() {
-		return null
-	}
-	result := rescale(Cast(v, tree.KindDecimal), int32(scale), apd.RoundHalfEven)
-	if toDecimal(result).NumDigits() > int64(precision) {
-		castFailed(v, "DECIMAL("+strconv.Itoa(precision)+","+strconv.Itoa(scale)+")")
-	}
-	return result
-}
-
-// CastEncoded is CAST(v AS kind CCSID ccsid ENCODING encoding), either of which may be NULL.
-func CastEncoded(v tree.Value, kind tree.Kind, ccsid, encoding tree.Value) tree.Value {
-	decode := v.Kind() == tree.KindBlob && kind == tree.KindCharacter
-	encode := v.Kind() == tree.KindCharacter && kind == tree.KindBlob
-	if !decode && !encode {
-		if v.Kind() != kind && !v.IsNull() && (v.Kind() == tree.KindBlob || kind == tree.KindBlob) {
-			castFailed(v, kind.String()+" with a CCSID or ENCODING")
-		}
-		return Cast(v, kind)
-	}
-	if ccsid.IsNull() && encoding.IsNull() {
-		fail(bip.CastFailed, "the CCSID is NULL or missing")
-	}
-	if ccsid.IsNull() {
-		ccsid = tree.Integer(codepage.UTF8)
-	}
-	page, err := codepage.Lookup(int32Of(ccsid), int32Of(encoding))
+// page returns the code page of a CAST: UTF-8 and big-endian, unless it says otherwise.
+func (w *Clauses) page() codepage.Page {
+	page, err := codepage.Lookup(int32Of(w.CCSID), int32Of(w.Encoding))
 	check(bip.FromCodePage(err))
-	if decode {
-		s, err := page.Decode(v.Bytes())
-		check(bip.FromCodePage(err))
-		return tree.Character(s)
-	}
-	data, err := page.Encode(nil, v.Text())
-	check(bip.FromCodePage(err))
-	return tree.Blob(data)
+	return page
 }
 
 func int32Of(v tree.Value) int32 {
 	n := Cast(v, tree.KindInteger).Int()
-	if n != int64(int32(n)) {
-		castFailed(v, "a CCSID or ENCODING")
+	if n < math.MinInt32 || n > math.MaxInt32 {
+		fail(bip.CastFailed, "%d is not a CCSID or an ENCODING", n)
 	}
 	return int32(n)
+}
+
+func decode(v tree.Value, with *Clauses) tree.Value {
+	s, err := with.page().Decode(Cast(v, tree.KindBlob).Bytes())
+	check(bip.FromCodePage(err))
+	checkLength(int64(len(s)))
+	return tree.Character(s)
+}
+
+func encode(v tree.Value, with *Clauses) tree.Value {
+	page := with.page()
+	if page.IsUTF8() {
+		return tree.BlobOf(v.Text())
+	}
+	data, err := page.Encode(nil, v.Text())
+	check(bip.FromCodePage(err))
+	checkLength(int64(len(data)))
+	return tree.Blob(data)
+}
+
+func hasPatterns(k tree.Kind) bool { return k.IsNumeric() || k.IsDatetime() }
+
+// compiled returns a pattern, or throws what is wrong with it.
+func compiled[P any](compile func(string) (*P, error), source string) *P {
+	p, err := compile(source)
+	if err != nil {
+		fail(bip.CastFailed, "the FORMAT %s is not valid: %v", shown(tree.Character(source)), err)
+	}
+	return p
+}
+
+func formatValue(v tree.Value, source string) tree.Value {
+	if v.Kind().IsDatetime() {
+		return tree.Character(compiled(pattern.CompileDatetime, source).Format(v))
+	}
+	p := compiled(pattern.CompileNumber, source)
+	if !v.IsFinite() {
+		return tree.Character(v.String())
+	}
+	s, err := p.Format(toDecimal(v))
+	if err != nil {
+		overflow(tree.KindDecimal)
+	}
+	return tree.Character(s)
+}
+
+func parseFormatted(v tree.Value, to Target, source string) (result tree.Value) {
+	var err error
+	state := stateCastText
+	if to.Kind.IsDatetime() {
+		state = stateDateFormat
+		result, err = compiled(pattern.CompileDatetime, source).Parse(v.Text(), to.Kind)
+	} else {
+		result, err = compiled(pattern.CompileNumber, source).Parse(v.Text())
+	}
+	if err != nil {
+		cause := bip.New(bip.FormatMismatch, "%s does not match the FORMAT %s: %v", shown(v), shown(tree.Character(source)), err)
+		failIn(state, castError(v, to).Because(cause))
+	}
+	return result
 }

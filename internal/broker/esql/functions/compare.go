@@ -10,7 +10,8 @@ import (
 )
 
 // Compare orders two values that are not NULL. A CHARACTER is cast to the type
-// of the other operand, and trailing blanks do not count.
+// of the other operand, and trailing blanks do not count. A DATE stands for its
+// midnight. NaN equals itself and comes before every number.
 func Compare(a, b tree.Value) int {
 	switch x, y := a.Kind(), b.Kind(); {
 	case x.IsNumeric() && y.IsNumeric():
@@ -26,18 +27,23 @@ func Compare(a, b tree.Value) int {
 		return Compare(a, b)
 	case y == tree.KindCharacter:
 		return -Compare(b, a)
-	case x == tree.KindBlob && y == tree.KindBlob:
+	case x == y && x.IsString():
 		return strings.Compare(a.Text(), b.Text())
+	case x == y && x == tree.KindInterval && a.Qualifier().InMonths() != b.Qualifier().InMonths():
+		fail(bip.IncompatibleType, "%s cannot be compared with %s: months have no fixed length", a, b)
 	case x == y:
 		return cmp.Compare(a.Int(), b.Int())
-	case x.IsDatetime() && y.IsDatetime() && isTimeOfDay(x) == isTimeOfDay(y):
-		return Compare(Cast(a, max(x, y)), Cast(b, max(x, y)))
+	case x.IsDatetime() && y.IsDatetime() && x.IsTimeOfDay() == y.IsTimeOfDay():
+		return cmp.Compare(localMicros(a, y), localMicros(b, x))
 	}
 	incompatible("a comparison", a, b)
 	return 0
 }
 
 func compareNumbers(a, b tree.Value) int {
+	if !a.IsFinite() || !b.IsFinite() {
+		return cmp.Compare(beyond(a), beyond(b))
+	}
 	if a.Kind() == tree.KindFloat || b.Kind() == tree.KindFloat {
 		return cmp.Compare(toFloat(a), toFloat(b))
 	}
@@ -45,6 +51,14 @@ func compareNumbers(a, b tree.Value) int {
 		return cmp.Compare(x, y)
 	}
 	return toDecimal(a).Cmp(toDecimal(b))
+}
+
+// beyond returns an infinity or NaN, and 0 for any other number.
+func beyond(v tree.Value) float64 {
+	if v.IsFinite() {
+		return 0
+	}
+	return toFloat(v)
 }
 
 // Equal is a = b: TRUE, FALSE or NULL.
@@ -71,7 +85,7 @@ func Concatenate(arena *tree.Arena, a, b tree.Value) tree.Value {
 	if a.IsNull() || b.IsNull() {
 		return null
 	}
-	if a.Kind() != b.Kind() || !isString(a) {
+	if a.Kind() != b.Kind() || !a.Kind().IsString() {
 		incompatible("||", a, b)
 	}
 	checkLength(int64(len(a.Text()) + len(b.Text())))

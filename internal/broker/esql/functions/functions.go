@@ -30,6 +30,9 @@ type Function struct {
 	// Scalar is not called if an argument is NULL, unless TakesNull is set: the result is NULL.
 	Scalar    func(c *Context, args []tree.Value) tree.Value
 	TakesNull bool
+	// Metered says that Scalar reports its own work to Context.Worked, and that its result
+	// is no new memory. The caller then accounts for neither, so a loop over a long string is linear.
+	Metered bool
 	// Field takes the field that a path names. If there is none, the result is NULL.
 	Field func(*tree.Element) tree.Value
 	// List takes the number of fields that a path ending in [] names.
@@ -61,6 +64,8 @@ type Context struct {
 	Worked func(bytes int)
 	// Started is the time that CURRENT_TIMESTAMP gives throughout a run; zero until it is needed.
 	Started time.Time
+
+	scratch scratch
 }
 
 // All lists the functions by name.
@@ -85,8 +90,7 @@ var byName = func() map[string]*Function {
 func Lookup(name string) *Function { return byName[strings.ToUpper(name)] }
 
 // missing lists IBM's other functions.
-var missing = strings.Fields(`ACOS ASIN ATAN ATAN2 BITAND BITNOT BITOR BITXOR BITSTREAM COS COSH COT DEGREES
-	EXP LN LOG LOG10 POWER RADIANS RAND SIN SINH SQRT TAN TANH LOCAL_TIMEZONE SAMEFIELD SLEEP
+var missing = strings.Fields(`BITSTREAM SAMEFIELD SLEEP
 	SQLCODE SQLERRORTEXT SQLNATIVEERROR SQLSTATE COUNT MAX MIN SUM CHANGEIDENTIFIERTIMEOUT PASSTHRU`)
 
 // IsMissing reports whether IBM has a function of this name that Sluice lacks.
@@ -102,49 +106,4 @@ func check(err error) {
 	if err != nil {
 		tree.Throw(err)
 	}
-}
-
-func checkLength(bytes int64) {
-	if bytes > MaxLength {
-		fail(bip.OutOfMemory, "the value would be longer than the limit of %d bytes", MaxLength)
-	}
-}
-
-func isString(v tree.Value) bool { return v.Kind() == tree.KindCharacter || v.Kind() == tree.KindBlob }
-
-// like returns s as a value of the same kind as the CHARACTER or BLOB model.
-func like(model tree.Value, s string) tree.Value {
-	if model.Kind() == tree.KindBlob {
-		return tree.BlobOf(s)
-	}
-	return tree.Character(s)
-}
-
-func wrongArgument(want string, got tree.Value) {
-	fail(bip.BadArgument, "the argument must be %s, not %s; use CAST", want, got.Kind())
-}
-
-func text(v tree.Value) string {
-	if v.Kind() != tree.KindCharacter {
-		wrongArgument("CHARACTER", v)
-	}
-	return v.Text()
-}
-
-// sameString returns the content of v, which must be a string of the kind that model is.
-func sameString(model, v tree.Value) string {
-	if !isString(model) {
-		wrongArgument("CHARACTER or BLOB", model)
-	}
-	if v.Kind() != model.Kind() {
-		wrongArgument(model.Kind().String(), v)
-	}
-	return v.Text()
-}
-
-const beyondAnyString = 2 * MaxLength
-
-// count returns a position or a length, clamped so that sums of two cannot overflow.
-func count(v tree.Value) int {
-	return int(max(-beyondAnyString, min(Cast(v, tree.KindInteger).Int(), beyondAnyString)))
 }

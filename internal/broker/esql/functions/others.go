@@ -3,73 +3,95 @@ package functions
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-var otherFunctions = []*Function{
+// scalarFunctions lists the functions that need nothing but their arguments.
+func scalarFunctions() []*Function {
+	return slices.Concat(stringFunctions, numericFunctions, datetimeFunctions, otherFunctions)
+}
+
+func inGroup(group Group, list []*Function) []*Function {
+	for _, f := range list {
+		f.Group = group
+	}
+	return list
+}
+
+const exampleUUID = "00112233-4455-6677-8899-aabbccddeeff"
+
+var otherFunctions = inGroup(GroupOther, []*Function{
 	Coalesce,
-	{Name: "NULLIF", Min: 2, Max: 2, TakesNull: true, Examples: []Example{{"NULLIF('', '')", "NULL"}},
+	{Name: "NULLIF", Min: 2, Max: 2, TakesNull: true, Signature: "NULLIF(value, other)",
+		Doc:      "Gives NULL if the two are equal, and otherwise the first.",
+		Examples: []Example{{"NULLIF('', '')", "NULL"}, {"NULLIF(1, NULL)", "1"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value {
 			if Equal(a[0], a[1]).Bool() {
 				return null
 			}
 			return a[0]
 		}},
-	{Name: "BASE64ENCODE", Min: 1, Max: 1, Examples: []Example{{"BASE64ENCODE(X'4142')", "'QUI='"}},
+	{Name: "BASE64ENCODE", Min: 1, Max: 1, Signature: "BASE64ENCODE(source)",
+		Doc:      "Writes a BLOB, or a BIT of whole bytes, in base 64 on one line.",
+		Examples: []Example{{"BASE64ENCODE(X'4142')", "'QUI='"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value {
-			checkLength(int64(base64.StdEncoding.EncodedLen(len(sameString(tree.Blob(nil), a[0])))))
-			return tree.Character(base64.StdEncoding.EncodeToString(a[0].Bytes()))
+			if a[0].Kind() != tree.KindBlob && a[0].Kind() != tree.KindBit {
+				wrongArgument("BLOB or BIT", a[0])
+			}
+			data := Cast(a[0], tree.KindBlob).Bytes()
+			checkLength(int64(base64.StdEncoding.EncodedLen(len(data))))
+			return tree.Character(base64.StdEncoding.EncodeToString(data))
 		}},
-	{Name: "BASE64DECODE", Min: 1, Max: 1, Examples: []Example{{"BASE64DECODE('QUI=')", "X'4142'"}},
+	{Name: "BASE64DECODE", Min: 1, Max: 1, Signature: "BASE64DECODE(source)",
+		Doc:      "Reads base 64 as a BLOB, passing over white space.",
+		Examples: []Example{{"BASE64DECODE('QU I=')", "X'4142'"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value {
-			data, err := base64.StdEncoding.DecodeString(text(a[0]))
+			data, err := base64.StdEncoding.DecodeString(blanks.Replace(text(a[0])))
 			if err != nil {
 				fail(bip.BadArgument, "BASE64DECODE met %v", err)
 			}
 			return tree.Blob(data)
 		}},
-	{Name: "UUIDASBLOB", Bare: true, Examples: []Example{{"LENGTH(UUIDASBLOB)", "16"}},
-		Scalar: func(*Context, []tree.Value) tree.Value { return tree.Blob(newUUID()) }},
-	{Name: "UUIDASCHAR", Bare: true, Examples: []Example{{"LENGTH(UUIDASCHAR)", "36"}},
-		Scalar: func(*Context, []tree.Value) tree.Value {
-			u := newUUID()
-			return tree.Character(fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:]))
-		}},
-	clock("CURRENT_DATE", tree.KindDate, "CURRENT_DATE = CAST(CURRENT_TIMESTAMP AS DATE)"),
-	clock("CURRENT_TIME", tree.KindTime, "CURRENT_TIME = CAST(CURRENT_TIMESTAMP AS TIME)"),
-	clock("CURRENT_TIMESTAMP", tree.KindTimestamp, "CURRENT_TIMESTAMP > DATE '1999-12-31'"),
-	clock("CURRENT_GMTTIME", tree.KindGMTTime, "CURRENT_GMTTIME = CAST(CURRENT_GMTTIMESTAMP AS GMTTIME)"),
-	clock("CURRENT_GMTTIMESTAMP", tree.KindGMTTimestamp, "CURRENT_GMTTIMESTAMP > DATE '1999-12-31'"),
-	{Name: "CURRENT_GMTDATE", Bare: true, Examples: []Example{{"CURRENT_GMTDATE > DATE '1999-12-31'", "TRUE"}},
-		Scalar: func(c *Context, _ []tree.Value) tree.Value { return tree.Datetime(tree.KindDate, c.now().UTC()) }},
-}
+	{Name: "UUIDASBLOB", Bare: true, Max: 1, Scalar: uuidAsBlob, Signature: "UUIDASBLOB[(uuid)]",
+		Doc:      "Gives a new random UUID, or the one in a CHARACTER, as 16 bytes.",
+		Examples: []Example{{"LENGTH(UUIDASBLOB)", "16"}}},
+	{Name: "UUIDASCHAR", Bare: true, Max: 1, Scalar: uuidAsChar, Signature: "UUIDASCHAR[(uuid)]",
+		Doc:      "Gives a new random UUID, or the one in a BLOB, as 36 characters.",
+		Examples: []Example{{"LENGTH(UUIDASCHAR)", "36"}}},
+})
 
-func clock(name string, kind tree.Kind, truth string) *Function {
-	return &Function{Name: name, Bare: true, Examples: []Example{{truth, "TRUE"}},
-		Scalar: func(c *Context, _ []tree.Value) tree.Value { return tree.Datetime(kind, c.now()) }}
-}
+// blanks removes the white space that the decoder does not pass over by itself.
+var blanks = strings.NewReplacer(" ", "", "\t", "")
 
-func (c *Context) now() time.Time {
-	if c.Started.IsZero() {
-		c.Started = time.Now()
+const uuidBytes = 16
+
+func uuidAsBlob(_ *Context, a []tree.Value) tree.Value {
+	if len(a) == 0 {
+		u := make([]byte, uuidBytes)
+		rand.Read(u)
+		u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 // version 4
+		return tree.Blob(u)
 	}
-	return c.Started
+	u, err := hex.DecodeString(strings.ReplaceAll(text(a[0]), "-", ""))
+	if err != nil || len(u) != uuidBytes {
+		fail(bip.BadArgument, "%s is not a UUID, such as %s", shown(a[0]), exampleUUID)
+	}
+	return tree.Blob(u)
 }
 
-// newUUID returns a random UUID, of version 4.
-func newUUID() []byte {
-	u := make([]byte, 16)
-	rand.Read(u)
-	u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80
-	return u
-}
-
-// scalarFunctions lists the functions that need nothing but their arguments.
-func scalarFunctions() []*Function {
-	return slices.Concat(stringFunctions, numericFunctions, otherFunctions)
+func uuidAsChar(c *Context, a []tree.Value) tree.Value {
+	if len(a) == 0 {
+		a = []tree.Value{uuidAsBlob(c, nil)}
+	}
+	u := sameString(tree.Blob(nil), a[0])
+	if len(u) != uuidBytes {
+		fail(bip.BadArgument, "a UUID has %d bytes, not %d", uuidBytes, len(u))
+	}
+	return tree.Character(fmt.Sprintf("%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:]))
 }

@@ -8,52 +8,69 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-// Positions count the characters of a CHARACTER and the bytes of a BLOB, from 1.
+// Positions count the characters of a CHARACTER, the bytes of a BLOB and the bits of a BIT, from 1.
 
-var stringFunctions = []*Function{
-	{Name: "LENGTH", Min: 1, Max: 1, Examples: []Example{{"LENGTH('Größe')", "5"}, {"LENGTH(X'C3B6')", "2"}},
-		Scalar: func(_ *Context, a []tree.Value) tree.Value { return tree.Integer(int64(length(a[0]))) }},
-	{Name: "UPPER", Aliases: []string{"UCASE"}, Min: 1, Max: 1, Scalar: mapText(strings.ToUpper),
-		Examples: []Example{{"UPPER('eur')", "'EUR'"}}},
-	{Name: "LOWER", Aliases: []string{"LCASE"}, Min: 1, Max: 1, Scalar: mapText(strings.ToLower),
-		Examples: []Example{{"LOWER('EUR')", "'eur'"}}},
-	{Name: "SUBSTRING", Min: 3, Max: 4, Scalar: substring, Examples: []Example{
-		{"SUBSTRING('abcdef' FROM 2 FOR 3)", "'bcd'"}, {"SUBSTRING('abcdef' FROM -1 FOR 4)", "'ab'"},
-		{"SUBSTRING('key=value' BEFORE '=')", "'key'"}, {"SUBSTRING('key=value' AFTER '=')", "'value'"}}},
-	{Name: "LEFT", Min: 2, Max: 2, Examples: []Example{{"LEFT('abcdef', 2)", "'ab'"}},
-		Scalar: func(_ *Context, a []tree.Value) tree.Value { return slice(a[0], 0, count(a[1])) }},
-	{Name: "RIGHT", Min: 2, Max: 2, Examples: []Example{{"RIGHT('abcdef', 2)", "'ef'"}},
-		Scalar: func(_ *Context, a []tree.Value) tree.Value {
-			n := length(a[0])
-			return slice(a[0], n-count(a[1]), n)
+var stringFunctions = inGroup(GroupString, []*Function{
+	{Name: "LENGTH", Min: 1, Max: 1, Metered: true, Signature: "LENGTH(source)",
+		Doc:      "Counts the characters of a CHARACTER, the bytes of a BLOB or the bits of a BIT.",
+		Examples: []Example{{"LENGTH('Größe')", "5"}, {"LENGTH(X'C3B6')", "2"}},
+		Scalar:   func(c *Context, a []tree.Value) tree.Value { return tree.Integer(int64(c.length(a[0]))) }},
+	{Name: "UPPER", Aliases: []string{"UCASE"}, Min: 1, Max: 1, Scalar: mapText(strings.ToUpper), Signature: "UPPER(source)",
+		Doc: "Gives a CHARACTER in upper case.", Examples: []Example{{"UPPER('eur')", "'EUR'"}}},
+	{Name: "LOWER", Aliases: []string{"LCASE"}, Min: 1, Max: 1, Scalar: mapText(strings.ToLower), Signature: "LOWER(source)",
+		Doc: "Gives a CHARACTER in lower case.", Examples: []Example{{"LOWER('EUR')", "'eur'"}}},
+	{Name: "SUBSTRING", Min: 3, Max: 4, Metered: true, Scalar: substring,
+		Signature: "SUBSTRING(source FROM position | BEFORE search | AFTER search [FOR length])",
+		Doc:       "Gives what the range and the source have in common, which is nothing if the search fails.",
+		Examples: []Example{
+			{"SUBSTRING('abcdef' FROM 2 FOR 3)", "'bcd'"}, {"SUBSTRING('abcdef' FROM -1 FOR 4)", "'ab'"},
+			{"SUBSTRING('key=value' BEFORE '=')", "'key'"}, {"SUBSTRING('key=value' AFTER '=' FOR 3)", "'val'"}}},
+	{Name: "LEFT", Min: 2, Max: 2, Metered: true, Signature: "LEFT(source, length)",
+		Doc: "Gives the start of a string.", Examples: []Example{{"LEFT('abcdef', 2)", "'ab'"}},
+		Scalar: func(c *Context, a []tree.Value) tree.Value { return c.slice(a[0], 0, count(a[1])) }},
+	{Name: "RIGHT", Min: 2, Max: 2, Metered: true, Signature: "RIGHT(source, length)",
+		Doc: "Gives the end of a string.", Examples: []Example{{"RIGHT('abcdef', 2)", "'ef'"}},
+		Scalar: func(c *Context, a []tree.Value) tree.Value {
+			n := c.length(a[0])
+			return c.slice(a[0], n-count(a[1]), n)
 		}},
-	{Name: "TRIM", Min: 2, Max: 3,
-		Examples: []Example{{"TRIM('  a  ')", "'a'"}, {"TRIM(LEADING '0' FROM '00120')", "'120'"}},
+	{Name: "TRIM", Min: 2, Max: 3, Signature: "TRIM([[LEADING | TRAILING | BOTH] [unwanted] FROM] source)",
+		Doc:      "Removes something from the ends of a string: by default blanks, zero bytes or zero bits.",
+		Examples: []Example{{"TRIM('  a  ')", "'a'"}, {"TRIM(LEADING '0' FROM '00120')", "'120'"}, {"TRIM(X'004100')", "X'41'"}},
 		Scalar:   func(_ *Context, a []tree.Value) tree.Value { return trim(a[0], a[1].Text(), a[2:]) }},
-	{Name: "LTRIM", Min: 1, Max: 1, Examples: []Example{{"LTRIM(' a ')", "'a '"}},
+	{Name: "LTRIM", Min: 1, Max: 1, Signature: "LTRIM(source)",
+		Doc: "Is TRIM(LEADING FROM source).", Examples: []Example{{"LTRIM(' a ')", "'a '"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value { return trim(a[0], "LEADING", nil) }},
-	{Name: "RTRIM", Min: 1, Max: 1, Examples: []Example{{"RTRIM(' a ')", "' a'"}},
+	{Name: "RTRIM", Min: 1, Max: 1, Signature: "RTRIM(source)",
+		Doc: "Is TRIM(TRAILING FROM source).", Examples: []Example{{"RTRIM(' a ')", "' a'"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value { return trim(a[0], "TRAILING", nil) }},
-	{Name: "REPLACE", Min: 2, Max: 3, Scalar: replace,
+	{Name: "REPLACE", Min: 2, Max: 3, Scalar: replace, Signature: "REPLACE(source, search [, replacement])",
+		Doc:      "Replaces or removes each occurrence, from the left.",
 		Examples: []Example{{"REPLACE('a-b-c', '-', '+')", "'a+b+c'"}, {"REPLACE('a-b-c', '-')", "'abc'"}}},
-	{Name: "TRANSLATE", Min: 2, Max: 3, Scalar: translate,
+	{Name: "TRANSLATE", Min: 2, Max: 3, Scalar: translate, Signature: "TRANSLATE(source, search [, replacements])",
+		Doc:      "Replaces each character of search with the one at its position in replacements, or removes it if there is none.",
 		Examples: []Example{{"TRANSLATE('1.234,50', ',.', '.')", "'1234.50'"}}},
-	{Name: "OVERLAY", Min: 3, Max: 4, Scalar: overlay,
+	{Name: "OVERLAY", Min: 3, Max: 4, Scalar: overlay, Signature: "OVERLAY(source PLACING replacement FROM position [FOR length])",
+		Doc:      "Replaces a range, which by default is as long as the replacement.",
 		Examples: []Example{{"OVERLAY('12345678' PLACING '**' FROM 3 FOR 4)", "'12**78'"}}},
-	{Name: "POSITION", Min: 4, Max: 4, Scalar: position, Examples: []Example{
-		{"POSITION('b' IN 'abcabc')", "2"}, {"POSITION('b' IN 'abcabc' FROM 3)", "5"},
-		{"POSITION('b' IN 'abcabc' REPEAT -1)", "5"}}},
-	{Name: "CONTAINS", Min: 2, Max: 2, Scalar: testString(strings.Contains),
-		Examples: []Example{{"CONTAINS('abc', 'b')", "TRUE"}}},
-	{Name: "STARTSWITH", Min: 2, Max: 2, Scalar: testString(strings.HasPrefix),
-		Examples: []Example{{"STARTSWITH('abc', 'b')", "FALSE"}}},
-	{Name: "ENDSWITH", Min: 2, Max: 2, Scalar: testString(strings.HasSuffix),
-		Examples: []Example{{"ENDSWITH('abc', 'bc')", "TRUE"}}},
-	{Name: "REPLICATE", Min: 2, Max: 2, Examples: []Example{{"REPLICATE('ab', 3)", "'ababab'"}},
+	{Name: "POSITION", Min: 4, Max: 4, Metered: true, Scalar: position, Signature: "POSITION(search IN source [FROM position] [REPEAT n])",
+		Doc: "Gives the position of the nth occurrence, or 0; with a negative n, both it and FROM count from the end.",
+		Examples: []Example{
+			{"POSITION('b' IN 'abcabc')", "2"}, {"POSITION('b' IN 'abcabc' FROM 3)", "5"},
+			{"POSITION('b' IN 'abcabc' REPEAT -1)", "5"}}},
+	{Name: "CONTAINS", Min: 2, Max: 2, Scalar: testString(strings.Contains), Signature: "CONTAINS(source, search)",
+		Doc: "Tells whether one string occurs in another.", Examples: []Example{{"CONTAINS('abc', 'b')", "TRUE"}}},
+	{Name: "STARTSWITH", Min: 2, Max: 2, Scalar: testString(strings.HasPrefix), Signature: "STARTSWITH(source, search)",
+		Doc: "Tells whether one string starts with another.", Examples: []Example{{"STARTSWITH('abc', 'b')", "FALSE"}}},
+	{Name: "ENDSWITH", Min: 2, Max: 2, Scalar: testString(strings.HasSuffix), Signature: "ENDSWITH(source, search)",
+		Doc: "Tells whether one string ends with another.", Examples: []Example{{"ENDSWITH('abc', 'bc')", "TRUE"}}},
+	{Name: "REPLICATE", Min: 2, Max: 2, Signature: "REPLICATE(source, n)",
+		Doc: "Repeats a string.", Examples: []Example{{"REPLICATE('ab', 3)", "'ababab'"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value { return replicate(a[0], count(a[1])) }},
-	{Name: "SPACE", Min: 1, Max: 1, Examples: []Example{{"SPACE(1)", "' '"}},
+	{Name: "SPACE", Min: 1, Max: 1, Signature: "SPACE(n)",
+		Doc: "Gives so many blanks.", Examples: []Example{{"SPACE(1)", "' '"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value { return replicate(tree.Character(" "), count(a[0])) }},
-}
+})
 
 func mapText(f func(string) string) func(*Context, []tree.Value) tree.Value {
 	return func(_ *Context, a []tree.Value) tree.Value { return tree.Character(f(text(a[0]))) }
@@ -65,57 +82,29 @@ func testString(f func(s, part string) bool) func(*Context, []tree.Value) tree.V
 	}
 }
 
-func length(v tree.Value) int {
-	if s := sameString(v, v); v.Kind() == tree.KindCharacter {
-		return utf8.RuneCountInString(s)
-	}
-	return len(v.Text())
-}
-
-// offset returns where v goes on after n characters, clamped to its ends.
-func offset(v tree.Value, n int) int {
-	s := sameString(v, v)
-	if v.Kind() == tree.KindBlob || n <= 0 || n >= len(s) {
-		return max(0, min(n, len(s)))
-	}
-	for i := range s {
-		if n--; n < 0 {
-			return i
-		}
-	}
-	return len(s)
-}
-
-// slice is v[from:to] in characters, clamped to the ends of v.
-func slice(v tree.Value, from, to int) tree.Value {
-	rest := like(v, v.Text()[offset(v, from):])
-	return like(v, rest.Text()[:offset(rest, to-max(from, 0))])
-}
-
-func substring(_ *Context, a []tree.Value) tree.Value {
+func substring(c *Context, a []tree.Value) tree.Value {
 	source, mode, limit := a[0], a[1].Text(), 3*beyondAnyString
 	if len(a) > 3 {
 		if limit = count(a[3]); limit < 0 {
-			fail(bip.BadArgument, "the length given to SUBSTRING is negative")
+			failIn(stateSubstring, bip.New(bip.BadArgument, "the length given to SUBSTRING is negative"))
 		}
 	}
-	var start, width int
-	if isString(a[2]) {
-		before, _, found := strings.Cut(source.Text(), sameString(source, a[2]))
-		if !found {
-			return like(source, "")
-		}
-		start, width = length(like(source, before)), length(a[2])
-	} else {
-		start, width = count(a[2])-1, 1
+	if mode == "FROM" {
+		start := count(a[2]) - 1
+		return c.slice(source, start, start+limit)
 	}
-	switch mode {
-	case "BEFORE":
-		return slice(source, start-limit, start)
-	case "AFTER":
-		start += width
+	before, after, found := strings.Cut(source.Text(), sameString(source, a[2]))
+	c.Worked(len(before) + len(a[2].Text()))
+	switch {
+	case !found:
+		return like(source, "")
+	case mode == "AFTER":
+		return c.slice(like(source, after), 0, limit)
+	case limit >= len(before):
+		return like(source, before)
 	}
-	return slice(source, start, start+limit)
+	n := c.length(like(source, before))
+	return c.slice(like(source, before), n-limit, n)
 }
 
 func trim(source tree.Value, side string, what []tree.Value) tree.Value {
@@ -125,6 +114,8 @@ func trim(source tree.Value, side string, what []tree.Value) tree.Value {
 		unwanted = sameString(source, what[0])
 	case source.Kind() == tree.KindBlob:
 		unwanted = "\x00"
+	case source.Kind() == tree.KindBit:
+		unwanted = "0"
 	}
 	for more := side != "TRAILING" && unwanted != ""; more; {
 		s, more = strings.CutPrefix(s, unwanted)
@@ -147,68 +138,88 @@ func replace(_ *Context, a []tree.Value) tree.Value {
 	return like(a[0], strings.ReplaceAll(s, search, replacement))
 }
 
-func translate(_ *Context, a []tree.Value) tree.Value {
-	units := func(v tree.Value) (list []string) {
-		for s := sameString(a[0], v); s != ""; {
-			n := offset(like(v, s), 1)
-			list, s = append(list, s[:n]), s[n:]
-		}
-		return list
-	}
-	const mostUnits = 1 << 16
-	if len(a[1].Text()) > mostUnits || len(a) > 2 && len(a[2].Text()) > mostUnits {
-		fail(bip.BadArgument, "the tables given to TRANSLATE are longer than the limit of %d bytes", mostUnits)
-	}
-	var pairs, replacements []string
+func translate(c *Context, a []tree.Value) tree.Value {
+	source, search, replacements := a[0], sameString(a[0], a[1]), ""
 	if len(a) > 2 {
-		replacements = units(a[2])
+		replacements = sameString(source, a[2])
 	}
-	for i, unit := range units(a[1]) {
-		if pairs = append(pairs, unit, ""); i < len(replacements) {
-			pairs[2*i+1] = replacements[i]
+	c.Worked(len(source.Text()) + len(search))
+	next := func(s string) (unit rune, size int) {
+		if source.Kind() == tree.KindCharacter || s == "" {
+			return utf8.DecodeRuneInString(s)
 		}
+		return rune(s[0]), 1
 	}
-	result := strings.NewReplacer(pairs...).Replace(a[0].Text())
-	checkLength(int64(len(result)))
-	return like(a[0], result)
+	table := map[rune]string{}
+	for search != "" {
+		unit, size := next(search)
+		_, width := next(replacements)
+		if _, seen := table[unit]; !seen {
+			table[unit] = replacements[:width]
+		}
+		search, replacements = search[size:], replacements[width:]
+	}
+	var result strings.Builder
+	result.Grow(len(source.Text()))
+	for s := source.Text(); s != ""; {
+		unit, size := next(s)
+		replacement, found := table[unit]
+		if !found {
+			replacement = s[:size]
+		}
+		checkLength(int64(result.Len() + len(replacement)))
+		result.WriteString(replacement)
+		s = s[size:]
+	}
+	return like(source, result.String())
 }
 
-func overlay(_ *Context, a []tree.Value) tree.Value {
-	s, start, width := a[0].Text(), count(a[2])-1, length(a[1])
+func overlay(c *Context, a []tree.Value) tree.Value {
+	s, start, width := a[0].Text(), count(a[2])-1, c.length(a[1])
 	if len(a) > 3 {
 		width = count(a[3])
 	}
 	if start < 0 || width < 0 {
-		fail(bip.BadArgument, "OVERLAY needs a position of at least 1 and a length of at least 0")
+		failIn(stateSubstring, bip.New(bip.BadArgument, "OVERLAY needs a position of at least 1 and a length of at least 0"))
 	}
 	checkLength(int64(len(s) + len(a[1].Text())))
-	return like(a[0], s[:offset(a[0], start)]+sameString(a[0], a[1])+s[offset(a[0], start+width):])
+	return like(a[0], s[:c.offset(a[0], start)]+sameString(a[0], a[1])+s[c.offset(a[0], start+width):])
 }
 
-// position finds the nth occurrence, from the right if n is negative.
-func position(_ *Context, a []tree.Value) tree.Value {
-	source, search, skip, n := a[1], sameString(a[1], a[0]), max(count(a[2]), 1)-1, count(a[3])
+// position finds the nth occurrence, from the right if n is negative. It reads only as far as that.
+func position(c *Context, a []tree.Value) tree.Value {
+	source, search, skipped, n := a[1], sameString(a[1], a[0]), max(count(a[2]), 1)-1, count(a[3])
 	if search == "" {
 		return tree.Integer(1)
 	}
 	s, found := source.Text(), -1
-	if n > 0 {
-		for from := offset(source, skip); n > 0; n-- {
-			i := strings.Index(s[from:], search)
-			if i < 0 {
-				return tree.Integer(0)
-			}
-			found, from = from+i, from+i+len(search)
-		}
-	} else if n < 0 {
-		for found = offset(source, length(source)-skip); n < 0 && found >= 0; n++ {
-			found = strings.LastIndex(s[:found], search)
-		}
+	if n < 0 {
+		skipped = c.length(source) - skipped
 	}
-	if found < 0 {
+	start := c.offset(source, skipped)
+	for from := start; n > 0; n-- {
+		i := strings.Index(s[from:], search)
+		if i < 0 {
+			c.Worked(len(s) - start)
+			return tree.Integer(0)
+		}
+		found, from = from+i, from+i+len(search)
+	}
+	for end := start; n < 0 && end >= 0; n++ {
+		end = strings.LastIndex(s[:end], search)
+		found = end
+	}
+	if c.Worked(abs(found-start) + len(search)); found < 0 {
 		return tree.Integer(0)
 	}
-	return tree.Integer(int64(length(like(source, s[:found])) + 1))
+	distance := abs(found - start)
+	if source.Kind() == tree.KindCharacter {
+		distance = utf8.RuneCountInString(s[min(found, start):max(found, start)])
+	}
+	if found < start {
+		distance = -distance
+	}
+	return tree.Integer(int64(skipped + distance + 1))
 }
 
 func replicate(v tree.Value, n int) tree.Value {
