@@ -22,11 +22,13 @@ const (
 	UserThrown       Number = 2951
 	FormatMismatch   Number = 3204
 
-	XMLNotWellFormed Number = 5004
-	XMLParseFailed   Number = 5009
-	XMLWriteFailed   Number = 5010
-	JSONParseFailed  Number = 5705
-	JSONWriteFailed  Number = 5706
+	XMLNotWellFormed  Number = 5004
+	XMLParseFailed    Number = 5009
+	XMLWriteFailed    Number = 5010
+	JSONNotWellFormed Number = 5701
+	JSONParseFailed   Number = 5705
+	JSONWriteFailed   Number = 5706
+	ParseFailed       Number = 5902
 )
 
 // These have no number of their own, and take that of any failed statement.

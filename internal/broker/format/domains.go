@@ -2,14 +2,14 @@ package format
 
 import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
-	"github.com/sluicemq/sluice/internal/broker/format/json"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 var domains = []Domain{
 	xmlnscDomain,
-	&textDomain{"JSON", json.Parse, json.Write},
+	jsonDomain{},
+	MIME{},
 	blobDomain{},
 }
 
@@ -70,6 +70,9 @@ func (blobDomain) Parse(folder *tree.Element, data []byte, _ Options) (err error
 
 func (blobDomain) Write(dst []byte, folder *tree.Element, _ Options) (_ []byte, err error) {
 	defer tree.Catch(&err)
+	if v := folder.Value(); v.Kind() == tree.KindBlob { // ASBITSTREAM of the field itself
+		return append(dst, v.Text()...), nil
+	}
 	for field := folder.FirstChild(); field != nil; field = field.NextSibling() {
 		switch v := field.Value(); {
 		case field.Name() == "UnknownParserName":

@@ -125,7 +125,7 @@ var malformed = []struct{ domain, text, want string }{
 	{"JSON", ` `, "ends too soon"},
 	{"JSON", `{1:2}`, "must be a string"},
 	{"JSON", `[1}`, "column 3"},
-	{"JSON", `{} {}`, "column 4): the JSON cannot be parsed: there is more"},
+	{"JSON", `{} {}`, "column 4): there is more"},
 	{"JSON", `"text"`, "must be an object or an array"},
 	{"JSON", `[1e999]`, "too large"},
 	{"JSON", `["\ud800"]`, "surrogate"},
@@ -210,7 +210,7 @@ func checkStable(t reporter, folder *tree.Element) *tree.Element {
 	if err != nil {
 		t.Fatalf("%s: %v", folder.Dump(), err)
 	}
-	if folder.Parser() == "JSON" && !json.Valid([]byte(written)) {
+	if folder.Parser() == "JSON" && folder.Child("Padding") == nil && !json.Valid([]byte(written)) {
 		t.Fatalf("wrote %q", written)
 	}
 	parsed := attach(folder.Parser(), written, utf8)
@@ -321,7 +321,7 @@ func fuzz(f *testing.F, domain string) {
 		if folder.Load() != nil || len(data) == 0 {
 			return
 		}
-		if domain == "JSON" && !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		if domain == "JSON" && folder.Child("Padding") == nil && !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 			t.Fatalf("accepted %q", data)
 		}
 		if got, want := content(checkStable(t, folder)), content(folder); got != want {

@@ -1,14 +1,13 @@
 // Package json parses and writes JSON in the tree shape of IBM's JSON domain:
-// the document is the field Data, and the members of an array are named Item.
-// Text is UTF-8 on both sides.
+// the document is the field Data, the members of an array are named Item, and
+// the function around JSONP is the field Padding. Text is UTF-8 on both sides.
 package json
 
 import (
 	"bytes"
 	"errors"
 	"io"
-	"math"
-	"strconv"
+	"regexp"
 	"strings"
 	"sync"
 	"unsafe"
@@ -29,133 +28,106 @@ const (
 // MaxDepth is how deeply objects and arrays may nest.
 const MaxDepth = 1000
 
-type parser struct {
-	text    string
+const space = " \t\r\n"
+
+// function matches the names that JSONP may call. A flow takes one from a query
+// string, so nothing else may reach the client's script.
+const function = `[\pL_$][\pL\d_$]*(?:\.[\pL_$][\pL\d_$]*|\[\d+\])*`
+
+var (
+	functionName = regexp.MustCompile(`^` + function + `$`)
+	functionCall = regexp.MustCompile(`^(` + function + `)\s*\(`)
+)
+
+// Parse appends a document to folder. Repeated names are all kept.
+func Parse(folder *tree.Element, text string) (err error) {
+	defer tree.Catch(&err)
+	r := reader{text: text}
+	r.skip(space)
+	var call []string
+	if !r.atContainer() {
+		call = functionCall.FindStringSubmatch(text[r.at:])
+	}
+	if call != nil {
+		folder.AppendField("Padding", tree.Character(call[1]))
+		r.at += len(call[0])
+		r.skip(space)
+	}
+	end := r.validate()
+	if !r.atContainer() {
+		r.fail(r.at, "a JSON message must be an object or an array")
+	}
+	if call != nil {
+		if end.skip(space); !strings.HasPrefix(text[end.at:], ")") {
+			r.fail(end.at, "the ')' that ends the JSONP padding is missing")
+		}
+		end.at++
+		end.skip(space + ";")
+	}
+	end.requireEnd()
+	r.build(folder)
+	return nil
+}
+
+// ParseValue appends any one value to folder, as the field Data.
+func ParseValue(folder *tree.Element, text string) (err error) {
+	defer tree.Catch(&err)
+	r := reader{text: text}
+	end := r.validate()
+	end.requireEnd()
+	r.build(folder)
+	return nil
+}
+
+type validator struct {
 	input   bytes.Buffer // a decoder reads this type in place
 	decoder jsontext.Decoder
 }
 
-var parsers = sync.Pool{New: func() any { return new(parser) }}
+var validators = sync.Pool{New: func() any { return new(validator) }}
 
-// Parse appends a document to folder. Repeated names are all kept.
-func Parse(folder *tree.Element, text string) (err error) {
-	p := parsers.Get().(*parser)
-	defer p.release()
-	defer tree.Catch(&err)
-	p.text, p.input = text, *bytes.NewBuffer(unsafe.Slice(unsafe.StringData(text), len(text)))
-	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
-	if kind := p.decoder.PeekKind(); kind != '{' && kind != '[' && kind != jsontext.KindInvalid {
-		p.fail(p.nextOffset(), "a JSON message must be an object or an array")
+// validate checks the syntax of the next value, and returns a reader that is past it.
+func (r *reader) validate() reader {
+	v := validators.Get().(*validator)
+	rest := r.text[r.at:]
+	v.input = *bytes.NewBuffer(unsafe.Slice(unsafe.StringData(rest), len(rest)))
+	v.decoder.Reset(&v.input, jsontext.AllowDuplicateNames(true))
+	_, err := v.decoder.ReadValue()
+	end := reader{text: r.text, at: r.at + int(v.decoder.InputOffset())}
+	v.input = bytes.Buffer{}
+	v.decoder.Reset(&v.input)
+	validators.Put(v)
+
+	if err != nil {
+		r.explain()
 	}
-	p.value(folder, "Data")
-	if end := p.nextOffset(); end < len(text) {
-		p.fail(end, "there is more after the end of the document")
-	}
-	return nil
+	return end
 }
 
-func (p *parser) release() {
-	p.text, p.input = "", bytes.Buffer{}
-	p.decoder.Reset(&p.input)
-	parsers.Put(p)
-}
-
-func (p *parser) nextOffset() int {
-	return len(p.text) - len(strings.TrimLeft(p.text[p.decoder.InputOffset():], " \t\r\n"))
-}
-
-func (p *parser) fail(offset int, reason string) {
-	at := finding.PositionAfter(p.text[:min(offset, len(p.text))])
-	tree.Throw(bip.New(bip.JSONParseFailed, "the JSON cannot be parsed: %s", reason).At(at))
-}
-
-func (p *parser) check(err error) {
-	if err == nil {
-		return
-	}
-	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
-		p.fail(int(e.ByteOffset), e.Err.Error())
-	}
-	p.fail(len(p.text), "the document ends too soon")
-}
-
-func (p *parser) delimiter() {
-	_, err := p.decoder.ReadToken()
-	p.check(err)
-}
-
-// scalar returns the next scalar as it is written, a slice of the input.
-func (p *parser) scalar() string {
-	raw, err := p.decoder.ReadValue()
-	p.check(err)
-	end := int(p.decoder.InputOffset())
-	return p.text[end-len(raw) : end]
-}
-
-func (p *parser) unquote(raw string) string {
-	if !strings.Contains(raw, `\`) {
-		return raw[1 : len(raw)-1]
-	}
-	text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-	p.check(err)
-	return unsafe.String(unsafe.SliceData(text), len(text))
-}
-
-func (p *parser) value(parent *tree.Element, name string) {
-	kind := p.decoder.PeekKind()
-	if kind != '{' && kind != '[' {
-		parent.AppendField(name, p.typed(p.scalar()))
-		return
-	}
-	if p.delimiter(); p.decoder.StackDepth() > MaxDepth {
-		p.fail(int(p.decoder.InputOffset())-1, "it is nested deeper than the limit of "+strconv.Itoa(MaxDepth))
-	}
-	if kind == '{' {
-		for object := parent.Append(Object, "", name, tree.Value{}); p.decoder.PeekKind() != '}'; {
-			p.value(object, p.unquote(p.scalar()))
-		}
-	} else {
-		for array := parent.Append(Array, "", name, tree.Value{}); p.decoder.PeekKind() != ']'; {
-			p.value(array, "Item")
+// explain reads an invalid value again, a token at a time, which finds the fault more exactly.
+func (r *reader) explain() {
+	decoder := jsontext.NewDecoder(strings.NewReader(r.text[r.at:]), jsontext.AllowDuplicateNames(true))
+	for {
+		_, err := decoder.ReadToken()
+		switch e, ok := errors.AsType[*jsontext.SyntacticError](err); {
+		case decoder.StackDepth() > MaxDepth:
+			r.fail(r.at+int(decoder.InputOffset())-1, tooDeep)
+		case ok && !errors.Is(err, io.ErrUnexpectedEOF):
+			r.fail(r.at+int(e.ByteOffset), e.Err.Error())
+		case err != nil:
+			r.fail(len(r.text), "the document ends too soon")
 		}
 	}
-	p.delimiter()
 }
 
-// typed gives a whole number as an INTEGER and any other as a FLOAT, but either
-// as a DECIMAL if it would otherwise change on its way through a flow.
-func (p *parser) typed(raw string) tree.Value {
-	switch raw[0] {
-	case '"':
-		return tree.Character(p.unquote(raw))
-	case 't', 'f':
-		return tree.Boolean(raw[0] == 't')
-	case 'n':
-		return tree.Value{}
+func (r *reader) requireEnd() {
+	if r.skip(space); r.at < len(r.text) {
+		r.fail(r.at, "there is more after the end of the document")
 	}
-	if strings.ContainsAny(raw, ".eE") {
-		const leastNormal = 0x1p-1022
-		f, err := strconv.ParseFloat(raw, 64)
-		if digits := significantDigits(raw); err == nil && digits <= tree.FloatDigits && (digits == 0 || math.Abs(f) >= leastNormal) {
-			return tree.Float(f)
-		}
-		if v, ok := tree.ParseDecimal(raw); ok && err == nil {
-			return v
-		}
-	} else if n, err := strconv.ParseInt(raw, 10, 64); err == nil {
-		return tree.Integer(n)
-	} else if len(strings.TrimPrefix(raw, "-")) <= tree.DecimalDigits {
-		v, _ := tree.ParseDecimal(raw)
-		return v
-	}
-	p.fail(int(p.decoder.InputOffset())-len(raw), "the number is too large or too small")
-	return tree.Value{}
 }
 
-func significantDigits(number string) int {
-	if exponent := strings.IndexAny(number, "eE"); exponent >= 0 {
-		number = number[:exponent]
-	}
-	digits := strings.Trim(number, "-0.")
-	return len(digits) - strings.Count(digits, ".")
+func (r *reader) fail(offset int, reason string) {
+	at := finding.PositionAfter(r.text[:min(offset, len(r.text))])
+	detail := bip.New(bip.JSONNotWellFormed, "%[3]s", at.Line, at.Column, reason).At(at)
+	tree.Throw(bip.New(bip.JSONParseFailed, "the JSON cannot be parsed").Because(detail))
 }

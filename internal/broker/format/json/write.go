@@ -19,16 +19,54 @@ type writer struct {
 // Write appends the document that folder holds to dst, without white space.
 func Write(dst []byte, folder *tree.Element) (_ []byte, err error) {
 	defer tree.Catch(&err)
-	data := folder.FirstChild()
-	if data == nil || data.Name() != "Data" || data.NextSibling() != nil {
-		fail(folder, "it must have exactly one child, named Data")
+	data, padding := partsOf(folder)
+	if data == nil {
+		fail(folder, "it must have exactly one child named Data, and no other but Padding")
 	}
 	if data.Type() != Array && data.FirstChild() == nil && !data.Value().IsNull() {
 		fail(data, "a JSON message must be an object or an array")
 	}
 	w := writer{dst, len(dst) + tree.MaxBodyLength}
-	w.value(data)
+	switch function := padding.Value(); {
+	case function.IsNull() || function.String() == "":
+		w.value(data)
+	case functionName.MatchString(function.String()):
+		w.out = append(w.out, function.String()+"("...)
+		w.value(data)
+		w.out = append(w.out, ')')
+	default:
+		fail(padding, "it is not the name of a JavaScript function")
+	}
 	return w.out, nil
+}
+
+// WriteValue appends one element's value or members to dst, without its name.
+func WriteValue(dst []byte, e *tree.Element) (_ []byte, err error) {
+	defer tree.Catch(&err)
+	w := writer{dst, len(dst) + tree.MaxBodyLength}
+	w.value(e)
+	return w.out, nil
+}
+
+// IsDocument reports whether Write takes the children of folder. It may throw.
+func IsDocument(folder *tree.Element) bool {
+	data, _ := partsOf(folder)
+	return data != nil
+}
+
+// partsOf finds neither if folder has any other child.
+func partsOf(folder *tree.Element) (data, padding *tree.Element) {
+	for e := folder.FirstChild(); e != nil; e = e.NextSibling() {
+		switch {
+		case e.Name() == "Data" && data == nil:
+			data = e
+		case e.Name() == "Padding" && padding == nil:
+			padding = e
+		default:
+			return nil, nil
+		}
+	}
+	return data, padding
 }
 
 func fail(e *tree.Element, reason string) {
@@ -72,6 +110,8 @@ func (w *writer) scalar(e *tree.Element, v tree.Value) {
 		w.quote(e, v.Text())
 	case kind == tree.KindNull:
 		w.out = append(w.out, "null"...)
+	case kind.IsNumeric() && !v.IsFinite():
+		fail(e, "JSON has no number for "+v.String())
 	case kind == tree.KindBoolean || kind.IsNumeric():
 		w.out = v.AppendText(w.out)
 	default:

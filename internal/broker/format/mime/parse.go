@@ -1,0 +1,126 @@
+package mime
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/broker/tree"
+)
+
+// Parse appends a message to folder. If the transport has carried its contentType,
+// as HTTP does, data has no headers of its own at the top.
+func Parse(folder *tree.Element, data []byte, contentType string) (err error) {
+	defer tree.Catch(&err)
+	headers := []Header{{ContentType, contentType}}
+	if contentType == "" {
+		headers, data = topHeaders(data)
+	}
+	if valueOf(headers, ContentType) == "" {
+		malformed("it has no Content-Type; send one as an HTTP header, or else in the headers at its start")
+	}
+	parseEntity(folder, headers, data, 1)
+	return nil
+}
+
+// TypeOf returns the Content-Type that a message starts with, or "".
+func TypeOf(data []byte) string {
+	var ignored error // Parse reports it
+	defer tree.Catch(&ignored)
+	headers, _ := topHeaders(data)
+	return valueOf(headers, ContentType)
+}
+
+// ReadHeaders reads the lines up to the first empty one. Lines of one name stay apart.
+func ReadHeaders(data []byte) (headers []Header, rest []byte, err error) {
+	defer tree.Catch(&err)
+	for rest = data; len(rest) > 0; {
+		var line []byte
+		if line, rest = cutLine(rest); len(line) == 0 {
+			break
+		}
+		if len(data)-len(rest) > MaxHeaderLength || len(headers) == MaxHeaders && line[0] > ' ' {
+			malformed("its headers pass the limit of %d lines or %d bytes", MaxHeaders, MaxHeaderLength)
+		}
+		name, value, found := strings.Cut(string(line), ":")
+		switch name = strings.TrimRight(name, " \t"); {
+		case !utf8.Valid(line) || !IsHeaderValue(string(line)):
+			malformed("the header %.80q is not plain text in ASCII or UTF-8", string(line))
+		case line[0] <= ' ' && len(headers) > 0:
+			last := &headers[len(headers)-1]
+			last.Value = strings.Trim(last.Value+string(line), " \t")
+		case !found || !IsHeaderName(name):
+			malformed("%.80q is not a header; an empty line must end the headers", string(line))
+		default:
+			headers = append(headers, Header{name, strings.Trim(value, " \t")})
+		}
+	}
+	return headers, rest, nil
+}
+
+func malformed(format string, args ...any) {
+	tree.Throw(bip.New(bip.ParseFailed, "the MIME message cannot be parsed: "+format, args...))
+}
+
+func topHeaders(data []byte) ([]Header, []byte) {
+	return entityHeaders(bytes.TrimLeft(bytes.TrimPrefix(data, []byte("\ufeff")), "\r\n"))
+}
+
+// entityHeaders joins the values of one name with commas, as IBM's parser does.
+func entityHeaders(data []byte) (headers []Header, content []byte) {
+	lines, content, err := ReadHeaders(data)
+	if err != nil {
+		tree.Throw(err)
+	}
+	for _, line := range lines {
+		if i := slices.IndexFunc(headers, func(h Header) bool { return strings.EqualFold(h.Name, line.Name) }); i >= 0 {
+			headers[i].Value += "," + line.Value
+		} else {
+			headers = append(headers, line)
+		}
+	}
+	return headers, content
+}
+
+func parseEntity(entity *tree.Element, headers []Header, content []byte, depth int) {
+	for _, h := range headers {
+		entity.AppendField(h.Name, tree.Character(h.Value))
+	}
+	if contentType := valueOf(headers, ContentType); isMultipart(contentType) {
+		parseParts(entity.AppendFolder("Parts"), content, Parameter(contentType, "boundary"), depth)
+	} else if data := entity.AppendFolder("Data"); len(content) > 0 {
+		blob := data.AppendFolder("BLOB")
+		blob.SetParser("BLOB")
+		blob.AppendField("BLOB", tree.Blob(content))
+	}
+}
+
+func parseParts(parts *tree.Element, content []byte, boundary string, depth int) {
+	if depth > MaxNesting {
+		malformed("it is nested deeper than the limit of %d", MaxNesting)
+	}
+	if boundary == "" {
+		malformed("a multipart Content-Type has no boundary")
+	}
+	at := cutAtBoundary(content, boundary)
+	if !at.found {
+		malformed("no line holds its boundary, --%s", boundary)
+	}
+	appendUnnamed(parts, at.before)
+	for !at.closing {
+		if at = cutAtBoundary(at.after, boundary); !at.found {
+			malformed("it ends before the closing boundary, --%s--", boundary)
+		}
+		headers, content := entityHeaders(at.before)
+		parseEntity(parts.AppendFolder("Part"), headers, content, depth+1)
+	}
+	appendUnnamed(parts, at.after)
+}
+
+func appendUnnamed(parts *tree.Element, data []byte) {
+	if len(data) > 0 {
+		parts.Append(tree.TypeValue, "", "", tree.Blob(data))
+	}
+}
