@@ -12,17 +12,12 @@ const keptBuffer = 1 << 20
 
 // isBody tells a body from a header of any transport. A writer leaves out the
 // headers of other transports than its own.
-func isBody(folder *tree.Element) bool {
-	switch folder.Name() {
-	case PropertiesFolder, mqmdFolder, deadLetterFolder, httpInputFolder, httpReplyFolder, httpResponseFolder, "HTTPRequestHeader":
-		return false
-	}
-	_, isLink := folder.Source().(*link)
-	return !isLink
-}
+func isBody(folder *tree.Element) bool { return !Is(folder.Parser()) && !isInChain(folder) }
 
 type bodyWriter struct {
 	buffer []byte
+	// newContentType says that the flow has changed it in Properties, which changes a MIME body.
+	newContentType bool
 }
 
 // write returns the bytes of a message's body, or of all its bodies in a row.
@@ -47,11 +42,17 @@ func (w *bodyWriter) write(root *tree.Element, options format.Options) (data []b
 
 func (w *bodyWriter) writeFolder(folder *tree.Element, options format.Options) ([]byte, error) {
 	source := folder.Source()
-	if s, ok := source.(*sealed); ok {
-		if options != (format.Options{CCSID: s.content.ccsid, Encoding: s.content.encoding}) {
+	switch s := source.(type) {
+	case *labelledBody:
+		return s.Data, nil
+	case *sealed:
+		if options.CCSID != s.content.CCSID || options.Encoding != s.content.Encoding {
 			return nil, s.refusal()
 		}
 		return s.data, nil
+	}
+	if w.newContentType && folder.Parser() == "MIME" {
+		return format.MIME{}.Write(nil, folder, options)
 	}
 	data, err := format.Write(w.buffer, folder, options)
 	if source == nil && cap(data) <= keptBuffer { // with a source, data may be the input's own bytes

@@ -1,132 +1,133 @@
 package header
 
 import (
-	"bytes"
-	"encoding/binary"
-	"fmt"
-	"strings"
+	"errors"
+	"slices"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/codepage"
+	"github.com/sluicemq/sluice/internal/mqheader"
+	"github.com/sluicemq/sluice/mq"
 )
 
-// MQ headers form a chain: the MQMD gives the encoding, code page and format of
-// the first header, that header gives those of the next, and the last one gives
-// the body's. A header whose format starts with "MQH" opens with
-//
-//	0 StrucId   4 Version   8 StrucLength   12 Encoding   16 CodedCharSetId   20 Format   28
-//
-// so it can be stepped over, and passed on, without knowing its other fields.
-
-const (
-	maxLinks        = 32
-	standardOpening = 28
-	ccsidInherit    = -2
-)
-
-// content describes what follows a header.
-type content struct {
-	encoding, ccsid int32
-	format          string
+// A kind is a header of the chain whose fields a flow can use.
+type kind struct {
+	folder, format string
+	fill           func(folder *tree.Element, l mqheader.Link) error
+	// write encodes a folder as self says. Of next, it keeps what the folder does not state.
+	write func(folder *tree.Element, self, next mqheader.Content) (mqheader.Link, error)
 }
 
-// isLink reports whether a format names a header that readLink can step over.
-func isLink(format string) bool { return format == "MQDEAD" || strings.HasPrefix(format, "MQH") }
+var kinds = []kind{
+	{rfh2Folder, mq.FormatRFH2, fillRFH2, writeRFH2},
+	{compactRFH2Folder, mq.FormatRFH2, fillRFH2, writeRFH2},
+	{"MQDLH", mq.FormatDeadLetter, fillDeadLetter, writeDeadLetter},
+	{cics.name, cics.format, cics.fill, cics.write},
+	{ims.name, ims.format, ims.fill, ims.write},
+}
 
-// isStructured reports whether a format names some other structure of MQ's, which
-// IBM's broker would not give to the body's parser.
-func isStructured(format string) bool {
-	switch format {
-	case "MQCICS", "MQIMS", "MQXMIT", "MQPCF", "MQADMIN", "MQEVENT":
-		return true
+func kindOf(matches func(kind) bool) *kind {
+	if i := slices.IndexFunc(kinds, matches); i >= 0 {
+		return &kinds[i]
 	}
-	return false
+	return nil
+}
+
+func kindOfFolder(folder *tree.Element) *kind {
+	parser := folder.Parser()
+	return kindOf(func(k kind) bool { return k.folder == parser })
+}
+
+// isLink reports whether a format names a header that has a folder. A transmission
+// header has none: as in IBM's broker, it is the start of the body.
+func isLink(format string) bool {
+	return mqheader.IsHeader(format) && format != mqheader.FormatTransmission || bridgeOf(format) != nil
 }
 
 // A link is one header of the chain, and the source of its folder.
 type link struct {
-	self, next content
-	data       []byte
-}
-
-func (l *link) folderName() string {
-	switch l.self.format {
-	case "MQDEAD":
-		return deadLetterFolder
-	case "MQHRF2":
-		return "MQRFH2"
-	case "MQHRF":
-		return "MQRFH"
-	}
-	return "MQ" + strings.TrimPrefix(l.self.format, "MQH")
-}
-
-func (l *link) Fill(folder *tree.Element) error {
-	if l.self.format != "MQDEAD" {
-		return bip.New(bip.UnknownDomain,
-			"the fields of the %s header are not supported; a flow can only copy it whole or leave it out", l.folderName())
-	}
-	header, err := l.deadLetter()
-	if err != nil {
-		return err
-	}
-	return appendFields(folder, header.fields())
-}
-
-// nextOffset is where the header describes what follows it.
-func (l *link) nextOffset() int {
-	if l.self.format == "MQDEAD" {
-		return deadLetterNextOffset
-	}
-	return 12
+	mqheader.Link
+	kind *kind // nil if the header can only be stepped over
 }
 
 // readLink reads the header at the start of data.
-func readLink(self content, data []byte) (*link, error) {
-	c, err := newCodec(self)
-	if err != nil {
-		return nil, err
+func readLink(self mqheader.Content, data []byte) (_ *link, err error) {
+	l := &link{kind: kindOf(func(k kind) bool { return k.format == self.Format })}
+	if b := bridgeOf(self.Format); b != nil {
+		l.Link, err = b.readLink(self, data)
+	} else {
+		l.Link, err = mqheader.ReadLink(self, data)
 	}
-	length := deadLetterLength
-	if self.format != "MQDEAD" {
-		if length = standardOpening; len(data) >= length {
-			length = int(c.integer(data[8:]))
-		}
-	}
-	if length < standardOpening || length > len(data) {
-		return nil, fmt.Errorf("it needs %d bytes, and the message has %d", length, len(data))
-	}
-	want := map[string]string{"MQDEAD": "DLH", "MQHRF": "RFH", "MQHRF2": "RFH"}[self.format]
-	if id := c.text(data[:4]); want != "" && id != want {
-		return nil, fmt.Errorf("it starts with %q, not %q", id, want)
-	}
-	l := &link{self: self, data: data[:length]}
-	at := data[l.nextOffset():]
-	l.next = content{c.integer(at), c.integer(at[4:]), c.text(at[8:16])}
-	if l.next.ccsid == ccsidInherit || l.next.ccsid == 0 {
-		l.next.ccsid = self.ccsid
-	}
-	return l, c.err
+	return l, err
 }
 
-// appendTo appends the header, changed only if something else now follows it.
-func (l *link) appendTo(dst []byte, next content) ([]byte, error) {
-	if next == l.next {
-		return append(dst, l.data...), nil
+func (l *link) folderName() string {
+	if l.kind == nil {
+		return l.Name()
 	}
-	c, err := newCodec(l.self)
-	if err != nil {
-		return nil, err
+	return l.kind.folder
+}
+
+func (l *link) Fill(folder *tree.Element) (err error) {
+	defer tree.Catch(&err)
+	if l.kind == nil {
+		return bip.New(bip.UnknownDomain,
+			"the fields of the %s header are not supported; a flow can only copy it whole or leave it out", l.Name())
 	}
-	dst = c.appendContent(append(dst, l.data[:l.nextOffset()]...), next)
-	return append(dst, l.data[l.nextOffset()+16:]...), c.err
+	if err := l.kind.fill(folder, l.Link); err != nil {
+		return unparsable(l.kind.folder, err)
+	}
+	return nil
+}
+
+func unparsable(header string, cause error) error {
+	return bip.New(bip.ParseFailed, "the %s header cannot be parsed", header).Because(cause)
+}
+
+// linkOf returns the header that a folder stands for, encoded as self says if that
+// can be. The defaults are for what a new header does not say of what follows it.
+func linkOf(folder *tree.Element, self, defaults mqheader.Content) (mqheader.Link, error) {
+	l, untouched := folder.Source().(*link)
+	if untouched && encodedAlike(l.Self, self) {
+		return l.Link, nil
+	}
+	if page, err := codepage.Lookup(self.CCSID, self.Encoding); err != nil || page.IsWide() || self.CCSID == 0 {
+		self.CCSID = codepage.UTF8
+	}
+	if untouched && bridgeOf(l.Self.Format) == nil {
+		if converted, err := l.Convert(self.Encoding, self.CCSID); err == nil {
+			return converted, nil
+		}
+	}
+	if untouched {
+		return l.Link, nil // the header before it will say how it is encoded
+	}
+	k := kindOfFolder(folder)
+	self.Format = k.format
+	written, err := k.write(folder, self, defaults)
+	return written, unwritable(k.folder, err)
+}
+
+// unwritable gives a number to an error that has none.
+func unwritable(header string, err error) error {
+	if _, hasNumber := errors.AsType[*bip.Exception](err); err == nil || hasNumber {
+		return err
+	}
+	return bip.New(bip.WrongType, "the %s header cannot be written", header).Because(err)
+}
+
+func encodedAlike(a, b mqheader.Content) bool { return a.Encoding == b.Encoding && a.CCSID == b.CCSID }
+
+// contentFields are those with which a header describes what follows it.
+func contentFields(next *mqheader.Content) (format, encoding, ccsid field) {
+	return padded("Format", &next.Format, 8), integer("Encoding", &next.Encoding), integer("CodedCharSetId", &next.CCSID)
 }
 
 // sealed is the source of a body that cannot be told from the header before it.
 // It can be passed on, but looking inside fails.
 type sealed struct {
-	content content
+	content mqheader.Content
 	data    []byte
 	why     error
 }
@@ -134,47 +135,5 @@ type sealed struct {
 func (s *sealed) Fill(*tree.Element) error { return s.refusal() }
 
 func (s *sealed) refusal() error {
-	return bip.New(bip.UnknownDomain, "the message's content, of format '%s', can only be passed on unchanged: %v", s.content.format, s.why)
-}
-
-// A codec reads and writes the fields of one header, and keeps the first error.
-type codec struct {
-	order binary.ByteOrder
-	page  codepage.Page
-	err   error
-}
-
-func newCodec(self content) (*codec, error) {
-	page, err := codepage.Lookup(self.ccsid, self.encoding)
-	return &codec{order: codepage.ByteOrder(self.encoding), page: page}, bip.FromCodePage(err)
-}
-
-func (c *codec) integer(data []byte) int32 { return int32(c.order.Uint32(data)) }
-
-func (c *codec) text(data []byte) string {
-	data, _, _ = bytes.Cut(data, []byte{0})
-	text, err := c.page.Decode(data)
-	if c.err == nil {
-		c.err = bip.FromCodePage(err)
-	}
-	return strings.TrimRight(text, " ")
-}
-
-func (c *codec) appendInteger(dst []byte, n int32) []byte {
-	dst = append(dst, 0, 0, 0, 0)
-	c.order.PutUint32(dst[len(dst)-4:], uint32(n))
-	return dst
-}
-
-func (c *codec) appendText(dst []byte, text string, width int) []byte {
-	encoded, err := c.page.Encode(dst, text+strings.Repeat(" ", width))
-	if err != nil {
-		c.err = bip.FromCodePage(err)
-		return dst
-	}
-	return encoded[:len(dst)+width]
-}
-
-func (c *codec) appendContent(dst []byte, next content) []byte {
-	return c.appendText(c.appendInteger(c.appendInteger(dst, next.encoding), next.ccsid), next.format, 8)
+	return bip.New(bip.UnknownDomain, "the message's content, of format '%s', can only be passed on unchanged: %v", s.content.Format, s.why)
 }

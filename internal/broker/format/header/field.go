@@ -3,9 +3,11 @@ package header
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -26,8 +28,12 @@ func appendFields(folder *tree.Element, fields []field) (err error) {
 	return nil
 }
 
+// computed are the fields of a structure that a flow may set, and that a writer works out itself.
+var computed = []field{{name: "StrucId"}, {name: "StrucLength"}}
+
 // readFields stores the values of a folder's children. NULL leaves a member as it is.
 func readFields(folder *tree.Element, fields []field) error {
+	fields = slices.Concat(fields, computed)
 children:
 	for child := folder.FirstChild(); child != nil; child = child.NextSibling() {
 		for _, f := range fields {
@@ -44,7 +50,7 @@ children:
 }
 
 func (f field) read(element *tree.Element) error {
-	value := element.Value()
+	value := element.Content()
 	if f.set == nil || value.IsNull() {
 		return nil
 	}
@@ -87,11 +93,13 @@ func boolean(name string, member *bool) field {
 
 // padded is a text field of fixed width, which IBM shows with its blanks.
 func padded(name string, member *string, width int) field {
-	get := func() tree.Value { return character(*member + strings.Repeat(" ", max(0, width-len(*member)))) }
+	get := func() tree.Value {
+		return character(*member + strings.Repeat(" ", max(0, width-utf8.RuneCountInString(*member))))
+	}
 	return field{name, get, func(v tree.Value) error {
 		text := strings.TrimRight(v.String(), " ")
-		if v.Kind() == tree.KindBlob || len(text) > width {
-			return wanted(fmt.Sprintf("a CHARACTER of at most %d bytes", width))
+		if v.Kind() == tree.KindBlob || utf8.RuneCountInString(text) > width {
+			return wanted(fmt.Sprintf("a CHARACTER of at most %d characters", width))
 		}
 		*member = text
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -72,7 +73,7 @@ func TestDescriptorSurvivesTheTree(t *testing.T) {
 
 func TestPrecedence(t *testing.T) {
 	fromHTTP := func() (*tree.Element, *header.Origin) {
-		request, _ := header.NewHTTPRequest(httptest.NewRequest(http.MethodGet, "/", nil), nil, domain("BLOB"))
+		request, _ := header.NewHTTPRequest(httptest.NewRequest(http.MethodGet, "/", nil), nil, domain("BLOB"), format.Options{})
 		root := new(tree.Arena).NewMessage()
 		request.AppendTo(root)
 		return root, &request.Origin
@@ -147,14 +148,14 @@ func withRFH2(folder string) *mq.Message {
 	return message
 }
 
-func TestRFH2IsSteppedOver(t *testing.T) {
+func TestRFH2DescribesTheBody(t *testing.T) {
 	in := withRFH2("<mcd><Msd>jms_text</Msd></mcd>  ")
 	root, origin := read(in, "XMLNSC")
 	if names(root) != "Properties MQMD MQRFH2 XMLNSC" || root.LastChild().Child("a").Value().Text() != "é" {
 		t.Fatalf("the tree has %s", names(root))
 	}
-	if err := root.Child("MQRFH2").Load(); !strings.Contains(fmt.Sprint(err), "MQRFH2 header are not supported") {
-		t.Errorf("reading its fields gave %v", err)
+	if got := root.Child("MQRFH2").Dump(); got != `MQRFH2[Version=2 Format="MQSTR   " Encoding=273 CodedCharSetId=819 Flags=0 NameValueCCSID=1208 mcd[Msd="jms_text"]]` {
+		t.Errorf("its fields are %s", got)
 	}
 	if out := write(t, root.Clone(), origin); out.Descriptor != in.Descriptor || string(out.Body) != string(in.Body) {
 		t.Errorf("passing it on gave %+v", out)
@@ -203,7 +204,7 @@ func TestUnreadableContentOnlyPassesThrough(t *testing.T) {
 
 func TestDeadLetter(t *testing.T) {
 	in := fullMessage()
-	letter := header.DeadLetter{Reason: mq.ErrQueueFull, Queue: "PAY", QueueManager: "QM1", PutApplName: "test", PutTime: in.PutTime}.Wrap(in)
+	letter := mqheader.DeadLetter{Reason: mq.ErrQueueFull, Queue: "PAY", QueueManager: "QM1", PutApplName: "test", PutTime: in.PutTime}.Wrap(in)
 	if got := string(letter.Body[116:]); got != fmt.Sprintf("MQSTR   \x00\x00\x00\x00%-28s2026030209410512<a>é</a>", "test") {
 		t.Errorf("it ends with %q", got)
 	}
@@ -224,7 +225,7 @@ func TestDeadLetter(t *testing.T) {
 
 func FuzzHeadersPassThrough(f *testing.F) {
 	f.Add(mq.FormatRFH2, int32(273), int32(1208), withRFH2("<mcd><Msd>json</Msd></mcd>  ").Body)
-	f.Add(mq.FormatDeadLetter, int32(546), int32(1208), header.DeadLetter{}.Wrap(withRFH2("")).Body)
+	f.Add(mq.FormatDeadLetter, int32(546), int32(1208), mqheader.DeadLetter{}.Wrap(withRFH2("")).Body)
 	f.Fuzz(func(t *testing.T, formatName string, encoding, ccsid int32, body []byte) {
 		in := mq.NewMessage(body)
 		in.Format, in.Encoding, in.CCSID = formatName, encoding, ccsid

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/format"
+	"github.com/sluicemq/sluice/internal/broker/format/mime"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/codepage"
 	"github.com/sluicemq/sluice/mq"
@@ -31,17 +32,20 @@ type HTTPRequest struct {
 }
 
 // NewHTTPRequest fails if the domain needs the request's charset, and that is unknown.
-func NewHTTPRequest(r *http.Request, body []byte, domain format.Domain) (*HTTPRequest, error) {
+// The options are for the parser; the request gives the code page.
+func NewHTTPRequest(r *http.Request, body []byte, domain format.Domain, options format.Options) (*HTTPRequest, error) {
 	contentType := r.Header.Get("Content-Type")
-	charset := charsetIn(contentType)
+	charset := mime.Parameter(contentType, "charset")
 	ccsid := int32(codepage.UTF8)
 	if charset != "" {
 		ccsid = codepage.OfCharset(charset)
 	}
-	if ccsid == codepage.Unknown && domain.Name() != "BLOB" {
+	if domain.Name() == "MIME" {
+		domain = format.MIME{ContentType: contentType}
+	} else if ccsid == codepage.Unknown && domain.Name() != "BLOB" {
 		return nil, bip.New(bip.UnsupportedCodePage, "the charset %q is not supported; send UTF-8", charset)
 	}
-	options := format.Options{CCSID: ccsid, Encoding: mq.EncodingNative}
+	options.CCSID, options.Encoding = ccsid, mq.EncodingNative
 	if ccsid == 1200 {
 		options.Encoding = encodingBigEndian // HTTP's order where there is no byte order mark
 	}
@@ -53,17 +57,6 @@ func NewHTTPRequest(r *http.Request, body []byte, domain format.Domain) (*HTTPRe
 		header: httpInput{r},
 		body:   format.Body{Domain: domain, Data: body, Options: options},
 	}, nil
-}
-
-// charsetIn reads each parameter alone, so that a malformed one, such as an unquoted
-// SOAP action, does not hide the charset.
-func charsetIn(contentType string) string {
-	for parameter := range strings.SplitSeq(contentType, ";") {
-		if name, value, _ := strings.Cut(parameter, "="); strings.EqualFold(strings.TrimSpace(name), "charset") {
-			return strings.Trim(value, " \t\"")
-		}
-	}
-	return ""
 }
 
 const encodingBigEndian = 273
@@ -154,30 +147,61 @@ func WriteHTTPReply(root *tree.Element, origin *Origin) (reply HTTPReply, err er
 	options := format.Options{CCSID: codepage.UTF8, Encoding: mq.EncodingNative}
 	p.ccsid.override(&options.CCSID, true)
 	p.encoding.override(&options.Encoding, true)
-	domain := root.LastChild()
-	isBlob := domain != nil && domain.Parser() == "BLOB"
+	if body := root.LastChild(); body.Parser() == "MIME" {
+		return reply, reply.setMIME(body, p.contentType.changed, options)
+	}
+	return reply, reply.setBody(root, p.contentType, options)
+}
+
+func (r *HTTPReply) setBody(root *tree.Element, contentType stated[string], options format.Options) (err error) {
+	domain := root.LastChild().Parser()
 	charset := codepage.Charset(options.CCSID)
-	if charset == "" && !isBlob { // a client could not be told how to read it
+	if charset == "" && domain != "BLOB" { // a client could not be told how to read it
 		charset, options.CCSID = "utf-8", codepage.UTF8
 	}
-	if reply.Body, err = new(bodyWriter).write(root, options); err != nil {
-		return reply, err
+	if r.Body, err = new(bodyWriter).write(root, options); err != nil {
+		return err
 	}
-
 	switch {
-	case len(reply.Header["Content-Type"]) > 0:
-		return reply, nil
+	case len(r.Header[mime.ContentType]) > 0:
 	// The request's own type may describe another body, unless that is bytes.
-	case p.contentType.present && p.contentType.value != "" && (p.contentType.changed || isBlob):
-		return reply, reply.add("Content-Type", tree.Character(p.contentType.value))
-	case domain != nil && domain.Parser() == "JSON":
-		reply.Header["Content-Type"] = []string{"application/json;charset=" + charset}
+	case contentType.present && contentType.value != "" && (contentType.changed || domain == "BLOB"):
+		return r.add(mime.ContentType, tree.Character(contentType.value))
+	case domain == "JSON":
+		r.Header.Set(mime.ContentType, "application/json;charset="+charset)
 	case charset == "":
-		reply.Header["Content-Type"] = []string{"text/xml"}
+		r.Header.Set(mime.ContentType, "text/xml")
 	default:
-		reply.Header["Content-Type"] = []string{"text/xml;charset=" + charset}
+		r.Header.Set(mime.ContentType, "text/xml;charset="+charset)
 	}
-	return reply, nil
+	return nil
+}
+
+// setMIME makes the headers at the top of a MIME body those of the reply. Its
+// Content-Type holds the boundary, so no other can be right.
+func (r *HTTPReply) setMIME(body *tree.Element, newContentType bool, options format.Options) (err error) {
+	var headers []mime.Header
+	if b, untouched := body.Source().(*format.Body); untouched && !newContentType {
+		if d, _ := b.Domain.(format.MIME); d.ContentType != "" {
+			headers, r.Body = []mime.Header{{Name: mime.ContentType, Value: d.ContentType}}, b.Data
+		}
+	}
+	if headers == nil {
+		if headers, r.Body, err = (format.MIME{}).WriteApart(body, options); err != nil {
+			return err
+		}
+	}
+	r.Header.Del(mime.ContentType)
+	for _, h := range headers {
+		// The others may be a sender's, and must not set cookies or redirect the client.
+		switch http.CanonicalHeaderKey(h.Name) {
+		case mime.ContentType, "Mime-Version", "Content-Id", "Content-Description", "Content-Disposition", "Content-Transfer-Encoding":
+			if err := r.add(h.Name, tree.Character(h.Value)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // SetStatus takes the status from a field of a tree. NULL leaves it as it is.
@@ -203,12 +227,19 @@ func (r *HTTPReply) add(name string, v tree.Value) error {
 	if v.IsNull() {
 		return nil
 	}
-	if name == "" || strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, c) }) {
-		return bip.New(bip.WrongType, "%q is not a name for an HTTP header", name)
-	}
-	if strings.ContainsFunc(v.String(), func(c rune) bool { return c < ' ' && c != '\t' || c == 0x7f }) {
-		return bip.New(bip.WrongType, "the value of the HTTP header %s holds a line break or another control character; remove it", name)
+	if err := checkHTTPHeader(name, v.String()); err != nil {
+		return err
 	}
 	r.Header.Add(name, v.String())
+	return nil
+}
+
+func checkHTTPHeader(name, value string) error {
+	if !mime.IsHeaderName(name) || strings.ContainsAny(name, `"(),/;<=>?@[\]{}`) {
+		return bip.New(bip.WrongType, "%q is not a name for an HTTP header", name)
+	}
+	if !mime.IsHeaderValue(value) {
+		return bip.New(bip.WrongType, "the value of the HTTP header %s holds a line break or another control character; remove it", name)
+	}
 	return nil
 }

@@ -63,5 +63,5 @@ func readMQMD(d *mq.Descriptor, folder *tree.Element) error {
 	if folder == nil {
 		return nil
 	}
-	return readFields(folder, append((&mqmd{descriptor: d}).fields(), field{name: "StrucId"}))
+	return readFields(folder, (&mqmd{descriptor: d}).fields())
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -30,7 +31,8 @@ type Origin struct {
 
 	created    time.Time
 	bodyFormat string
-	hadHeaders bool // between the MQMD and the body
+	links      []mqheader.Link // between the MQMD and the body
+	msd        string          // if an MQRFH2 chose the domain
 }
 
 // properties are the fields of the folder that a writer acts on.
@@ -68,7 +70,7 @@ func (o *Origin) fields(p *properties) []field {
 		integer("Priority", &p.priority),
 		identifier("ReplyIdentifier", p.replyIdentifier[:]),
 		constant("ReplyProtocol", tree.Character(protocol)),
-		constant("Topic", tree.Value{}),
+		{name: "Topic", get: o.topic},
 		{"ContentType", func() tree.Value { return character(p.contentType) }, p.setContentType},
 		constant("IdentitySourceType", blank),
 		constant("IdentitySourceToken", blank),
@@ -79,6 +81,19 @@ func (o *Origin) fields(p *properties) []field {
 		constant("IdentityMappedPassword", blank),
 		constant("IdentityMappedIssuedBy", blank),
 	}
+}
+
+// topic is that of a publication, or NULL.
+func (o *Origin) topic() tree.Value {
+	for _, l := range o.links {
+		for _, place := range [][2]string{{"psc", "Topic"}, {"mqps", "Top"}} {
+			values, _ := rfh2Values(l, place[0]) // a flow that reads the folder is told what is wrong with it
+			if topic, ok := values[place[1]]; ok {
+				return tree.Character(topic)
+			}
+		}
+	}
+	return tree.Value{}
 }
 
 const tenth = 100 * time.Millisecond

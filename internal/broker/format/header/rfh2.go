@@ -1,80 +1,117 @@
 package header
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/sluicemq/sluice/internal/codepage"
+	"github.com/sluicemq/sluice/internal/broker/format"
+	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/mqheader"
+	"github.com/sluicemq/sluice/mq"
 )
 
-// After the standard opening, an MQRFH2 has
-//
-//	28 Flags   32 NameValueCCSID   36 folders
-//
-// Each folder is its length, a multiple of four, and that much XML padded with
-// blanks. Only one element is understood: Msd in the folder mcd, the body's domain.
+// IBM's two parsers of an MQRFH2 differ in the memory they take. Here they differ in name alone.
 const (
-	rfh2NameValueCCSID = 32
-	rfh2Folders        = 36
+	rfh2Folder        = "MQRFH2"
+	compactRFH2Folder = "MQRFH2C"
 )
 
-// findMsd returns where the length of the mcd folder is, and the extent of the
-// text of its Msd. If there is no Msd, all are zero.
-func (l *link) findMsd() (folder, start, end int, err error) {
-	if l.self.format != "MQHRF2" || len(l.data) <= rfh2Folders {
-		return 0, 0, 0, nil
+func rfh2Fields(h *mqheader.RFH2) []field {
+	format, encoding, ccsid := contentFields(&h.Next)
+	return []field{
+		constant("Version", tree.Integer(2)), format, encoding, ccsid,
+		integer("Flags", &h.Flags), integer("NameValueCCSID", &h.NameValueCCSID),
 	}
-	order := codepage.ByteOrder(l.self.encoding)
-	if ccsid := int32(order.Uint32(l.data[rfh2NameValueCCSID:])); ccsid != codepage.UTF8 {
-		return 0, 0, 0, fmt.Errorf("its NameValueCCSID is %d, and only 1208 is supported", ccsid)
-	}
-	for folder = rfh2Folders; folder+4 <= len(l.data); {
-		length := int64(order.Uint32(l.data[folder:]))
-		if length > int64(len(l.data)-folder-4) {
-			return 0, 0, 0, fmt.Errorf("its folder at offset %d runs past its end", folder)
-		}
-		text := l.data[folder+4:][:length]
-		before, rest, _ := bytes.Cut(text, []byte("<Msd>"))
-		if name, _, found := bytes.Cut(rest, []byte("</Msd>")); found && bytes.HasPrefix(bytes.TrimSpace(text), []byte("<mcd>")) {
-			start = folder + 4 + len(before) + len("<Msd>")
-			return folder, start, start + len(name), nil
-		}
-		folder += 4 + len(text)
-	}
-	return 0, 0, 0, nil
 }
 
-// domain returns the domain that an MQRFH2 asks for, which IBM prefers to the
-// input node's own, or "" if it asks for none.
-func (l *link) domain() (string, error) {
-	_, start, end, err := l.findMsd()
-	domain := strings.ToUpper(string(l.data[start:end]))
-	if slices.Contains([]string{"JMS_TEXT", "JMS_BYTES", "JMS_OBJECT", "JMS_NONE", "NONE"}, domain) {
-		return "", nil
+func fillRFH2(folder *tree.Element, l mqheader.Link) error {
+	h, err := l.RFH2()
+	if err != nil {
+		return err
 	}
-	return domain, err
+	if err := appendFields(folder, rfh2Fields(&h)); err != nil {
+		return err
+	}
+	for _, text := range h.Folders {
+		if text != "" {
+			appendRFH2Folder(folder, text)
+		}
+	}
+	return nil
 }
 
-// describing returns the header as it must be before a body in the given
-// domain. An Msd left from another would make the next reader misparse it.
-func (l *link) describing(domain string) *link {
-	if named, _ := l.domain(); named == "" || named == domain {
-		return l
+func writeRFH2(folder *tree.Element, self, next mqheader.Content) (mqheader.Link, error) {
+	h := mqheader.RFH2{Next: next}
+	fields := slices.Concat(rfh2Fields(&h), computed)
+	for child := folder.FirstChild(); child != nil; child = child.NextSibling() {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == child.Name() })
+		if i < 0 || child.Source() != nil || child.FirstChild() != nil {
+			h.Folders = append(h.Folders, rfh2FolderText(child))
+		} else if err := fields[i].read(child); err != nil {
+			return mqheader.Link{}, err
+		}
+	}
+	return h.Link(self.Encoding, self.CCSID)
+}
+
+// rfh2Values returns the values in an MQRFH2's first folder of a name. Another header has none.
+func rfh2Values(l mqheader.Link, name string) (map[string]string, error) {
+	if l.Self.Format != mq.FormatRFH2 {
+		return nil, nil
+	}
+	h, err := l.RFH2()
+	i := indexOfFolder(h, name)
+	if err != nil || i < 0 {
+		return nil, err
+	}
+	folder, err := mqheader.ParseFolder(h.Folders[i])
+	values := map[string]string{}
+	for _, child := range slices.Backward(folder.Children) {
+		values[child.Name] = child.Text
+	}
+	return values, err
+}
+
+func indexOfFolder(h mqheader.RFH2, name string) int {
+	return slices.IndexFunc(h.Folders, func(text string) bool { return mqheader.FolderTag(text).Name == name })
+}
+
+// msds are the values of mcd.Msd that are not their domain's name. Those with no
+// domain leave the choice to the input node.
+var msds = map[string]string{
+	"jms_map": "JMSMap", "jms_stream": "JMSStream", "none": "BLOB",
+	"jms_text": "", "jms_bytes": "", "jms_object": "", "jms_none": "",
+}
+
+// domainNamed returns the domain that an Msd asks for, which may be unknown, or "".
+func domainNamed(msd string) string {
+	if domain, ok := msds[strings.ToLower(msd)]; ok {
+		return domain
+	}
+	for _, domain := range format.Names() {
+		if strings.EqualFold(domain, msd) {
+			return domain
+		}
+	}
+	return msd
+}
+
+// withMsd returns a header whose Msd is left from the input as it must be before a body
+// in the given domain. Otherwise the next reader would misparse the body.
+func withMsd(l mqheader.Link, left, domain string) (mqheader.Link, error) {
+	if mcd, _ := rfh2Values(l, "mcd"); mcd["Msd"] != left { // one that cannot be read says nothing
+		return l, nil
 	}
 	name := strings.ToLower(domain)
-	if domain == "BLOB" {
-		name = "none"
+	for msd, named := range msds {
+		if named == domain {
+			name = msd
+		}
 	}
-	order := codepage.ByteOrder(l.self.encoding)
-	folder, start, end, _ := l.findMsd()
-	folderEnd := folder + 4 + int(order.Uint32(l.data[folder:]))
-	text := slices.Concat(l.data[folder+4:start], []byte(name), bytes.TrimRight(l.data[end:folderEnd], " \x00"))
-	text = append(text, "   "[:-len(text)&3]...)
-
-	data := slices.Concat(l.data[:folder+4], text, l.data[folderEnd:])
-	order.PutUint32(data[8:], uint32(len(data)))
-	order.PutUint32(data[folder:], uint32(len(text)))
-	return &link{self: l.self, next: l.next, data: data}
+	h, _ := l.RFH2() // both have just been read
+	text := &h.Folders[indexOfFolder(h, "mcd")]
+	mcd, _ := mqheader.ParseFolder(*text)
+	mcd.Children[slices.IndexFunc(mcd.Children, func(e mqheader.Element) bool { return e.Name == "Msd" })].Text = name
+	*text = mcd.String()
+	return h.Link(l.Self.Encoding, l.Self.CCSID)
 }

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/sluicemq/sluice/internal/broker/flow"
+	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -190,7 +191,7 @@ func (l *Listener) dispatch(r *http.Request, body []byte, timeout <-chan time.Ti
 		if input == nil {
 			return nil, notFound(r)
 		}
-		parsed, err := header.NewHTTPRequest(r, body, input.parsing.Domain)
+		parsed, err := header.NewHTTPRequest(r, body, input.parsing.Domain, format.Options{})
 		if err != nil {
 			return nil, refuse(http.StatusUnsupportedMediaType, "%v", err)
 		}

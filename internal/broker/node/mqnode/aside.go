@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/sluicemq/sluice/internal/broker/flow"
-	"github.com/sluicemq/sluice/internal/broker/format/header"
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -125,7 +125,7 @@ func (r *reader) putAside(message *mq.Message) (queue string, err error) {
 		return "", err
 	}
 	queue = attributes[mq.AttrDeadLetterQueue].Text
-	letter := header.DeadLetter{
+	letter := mqheader.DeadLetter{
 		Reason: reason, Queue: r.Queue, QueueManager: r.queueManager,
 		PutApplType: mq.ApplTypeBroker, PutApplName: flow.ApplName, PutTime: time.Now(),
 	}

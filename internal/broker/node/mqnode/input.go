@@ -40,7 +40,7 @@ func InputSpec(suspects *Suspects) *flow.Spec {
 			flow.Fixed("resetBrowseTimeout", "-1"),
 			flow.Fixed("serializationToken", ""),
 			flow.Fixed("topicProperty", ""),
-			flow.Fixed("parserMqrfh2cUseForMqrfh2Domain", "false"),
+			flow.Flag("parserMqrfh2cUseForMqrfh2Domain", false, "Names the folder of an MQRFH2 `MQRFH2C`."),
 		}, parsing.InputProperties(), connectionProperties()),
 		Outputs: []flow.Terminal{
 			{Name: flow.Out, Doc: "Each message."},
@@ -58,6 +58,7 @@ type Input struct {
 	queueManager    string
 	transactionMode string
 	instances       int
+	compactRFH2     bool
 	parsing         parsing.Options
 	suspects        *Suspects
 	history         history
@@ -69,6 +70,7 @@ func newInput(s flow.Settings, suspects *Suspects) (*Input, error) {
 		queueManager:    s.QueueManager,
 		transactionMode: s.Text("transactionMode"),
 		instances:       1,
+		compactRFH2:     s.Bool("parserMqrfh2cUseForMqrfh2Domain"),
 		parsing:         parsing.OptionsOf(s),
 		suspects:        suspects,
 	}
@@ -89,7 +91,7 @@ func (n *Input) Serve(ctx context.Context, instance *flow.Instance) {
 	r := &reader{
 		Input:     n,
 		instance:  instance,
-		trees:     header.MQReader{Queue: n.Queue, Domain: n.parsing.Domain, Model: n.parsing.Model},
+		trees:     header.MQReader{Queue: n.Queue, Domain: n.parsing.Domain, Model: n.parsing.Model, CompactRFH2: n.compactRFH2},
 		probation: probationLength,
 	}
 	r.serve(ctx)
