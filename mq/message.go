@@ -22,11 +22,22 @@ func (d *Descriptor) LengthLimit(maxMessageLength int) int {
 	return maxMessageLength
 }
 
-// A Message is a descriptor and a body. Make one with NewMessage: a zero
-// descriptor is refused, so that nothing is non-persistent by accident.
+// A Message is a descriptor, properties and a body. Make one with NewMessage: a
+// zero descriptor is refused, so that nothing is non-persistent by accident.
 type Message struct {
 	Descriptor
-	Body []byte
+	Properties Properties
+	Body       []byte
+
+	// Warning is set by each put or get that succeeds: to zero, or to the reason
+	// that the MQI gives with MQCC_WARNING.
+	Warning Reason
+
+	// Resolved is set by a put to a queue, to where the message is going.
+	Resolved Destination
+
+	// Length is set by a get, to the length that Body has unless it was truncated.
+	Length int
 
 	// Token is set by a get or a browse. It tells this message from all others
 	// on its queue, whatever their ids. A persistent message keeps its token
@@ -119,7 +130,8 @@ const (
 // Report holds the MQRO_ bits of a descriptor.
 type Report int32
 
-// The lowest bit of each kind of report, and the disposition options.
+// The reports that a message can ask for, and how they are made. A report with
+// data has the message's headers and the first 100 bytes after them.
 const (
 	ReportPositiveAction       Report = 0x00000001
 	ReportNegativeAction       Report = 0x00000002
@@ -131,6 +143,24 @@ const (
 	ReportExpiration           Report = 0x00200000
 	ReportException            Report = 0x01000000
 	ReportDiscardMessage       Report = 0x08000000
+
+	ReportArrivalWithData        = ReportArrival * 3
+	ReportArrivalWithFullData    = ReportArrival * 7
+	ReportDeliveryWithData       = ReportDelivery * 3
+	ReportDeliveryWithFullData   = ReportDelivery * 7
+	ReportExpirationWithData     = ReportExpiration * 3
+	ReportExpirationWithFullData = ReportExpiration * 7
+	ReportExceptionWithData      = ReportException * 3
+	ReportExceptionWithFullData  = ReportException * 7
+)
+
+// The MQMF_ bits of a descriptor's Flags.
+const (
+	FlagSegmentationAllowed = 0x01 // the queue manager may split a message that is too long for its queue
+	FlagSegment             = 0x02
+	FlagLastSegment         = 0x04
+	FlagInGroup             = 0x08
+	FlagLastInGroup         = 0x10
 )
 
 // Special values of the descriptor's numeric fields.
@@ -142,6 +172,7 @@ const (
 	EncodingNative         = 546 // little-endian, as on Linux and Windows
 	CCSIDUTF8              = 1208
 	ApplTypeUnix           = 6
+	ApplTypeManager        = 7
 	ApplTypeBroker         = 26
 )
 
