@@ -41,7 +41,7 @@ func (s *Store) commitAs(most demand, changes []change, after Position) (Positio
 	for i := range changes {
 		c := &changes[i]
 		if c.target != nil && c.puts() {
-			c.target.uncommitted--
+			c.target.expect(c.entry.token, -1)
 		}
 		if c.kind == opBackout && c.logged {
 			c.target.lastBackout = position

@@ -110,6 +110,9 @@ func (sim *simulation) step() error {
 		position, err = sim.transact(name)
 	}
 	sim.possible = append(sim.possible, sim.model.durable())
+	if q := sim.random.IntN(modelQueues); err == nil && sim.store.Depths(sim.store.Queue(QueueID(q))) != sim.model.depths(q) {
+		return fmt.Errorf("%w: the depths of queue %d", errWrongState, q)
+	}
 	if err == nil && position != 0 && sim.random.IntN(3) == 0 {
 		if err = sim.store.Wait(position); err == nil {
 			sim.possible = sim.possible[len(sim.possible)-1:]
@@ -234,6 +237,7 @@ func (sim *simulation) setOrDelete(txn *Txn, values map[string]string) {
 }
 
 func TestEveryCrashLeavesAnAcknowledgedOrLaterState(t *testing.T) {
+	t.Parallel()
 	struck := map[string]int{}
 	for seed := range uint64(100) {
 		sim := simulation{random: rand.New(rand.NewPCG(seed, 0)), struck: struck}

@@ -88,6 +88,7 @@ func checkNoticed(disk *crashfs.FS, name string, holds model) (noticed bool, err
 }
 
 func TestNoFlippedBitOrCutIsDeliveredOrPassedOver(t *testing.T) {
+	t.Parallel()
 	original, holds := usedDisk(t)
 	noticed := map[string]int{}
 	try := func(name, change string, alter func(*crashfs.FS)) {

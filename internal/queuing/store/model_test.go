@@ -78,6 +78,20 @@ func (m *model) release(name string, backouts int) {
 	}
 }
 
+// depths counts a queue's messages as the store does when no transaction is open.
+func (m *model) depths(q int) (depths Depths) {
+	messages := slices.Clone(m.queues[q])
+	for _, work := range m.prepared {
+		messages = append(messages, work.puts[q]...)
+	}
+	for _, message := range messages {
+		if message.heldBy == "" {
+			depths[message.priority]++
+		}
+	}
+	return depths
+}
+
 // readModel returns what a store holds that has just been opened.
 func readModel(s *Store) (read model, err error) {
 	read = newModel()
@@ -119,8 +133,7 @@ func readModel(s *Store) (read model, err error) {
 }
 
 func newModelMessage(message entry, payload []byte) modelMessage {
-	priority := MaxPriority - int(message.token>>numberBits)
-	return modelMessage{body: string(payload), priority: priority, backouts: int(message.backouts), persistent: true}
+	return modelMessage{body: string(payload), priority: message.token.priority(), backouts: int(message.backouts), persistent: true}
 }
 
 func readWork(p *Prepared, holders map[Token]string) (modelWork, error) {

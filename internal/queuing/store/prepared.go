@@ -236,7 +236,7 @@ func (s *Store) resume(c *change) error {
 	switch {
 	case c.puts():
 		c.target = s.state.queue(c.queue)
-		c.target.uncommitted++
+		c.target.expect(c.entry.token, 1)
 	case c.kind == opRemove:
 		c.target = s.state.queue(c.queue)
 		if message, found := c.target.entries.Get(c.entry.token.key()); !found || message.held {

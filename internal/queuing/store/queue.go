@@ -23,6 +23,8 @@ func newToken(priority int) Token { return Token(MaxPriority-priority) << number
 
 func (t Token) number() uint64 { return uint64(t) & (1<<numberBits - 1) }
 
+func (t Token) priority() int { return MaxPriority - int(t>>numberBits) }
+
 func (t Token) key() ordered.Key {
 	return ordered.Key{Group: uint32(t >> numberBits), Sequence: uint64(t)}
 }
@@ -45,6 +47,7 @@ type Queue struct {
 	entries ordered.Set[entry]
 	ids     [2]*idIndex // by idKind; nil until needed
 
+	depths      Depths
 	held        int                 // entries held
 	uncommitted int                 // puts in open transactions
 	firstFree   Token               // every entry below it is held
@@ -55,10 +58,28 @@ type Queue struct {
 // depth is CURDEPTH as IBM counts it: with uncommitted puts, without uncommitted gets.
 func (q *Queue) depth() int { return q.entries.Len() - q.held + q.uncommitted }
 
+// Depths divides a queue's depth by priority.
+type Depths [MaxPriority + 1]int32
+
+// From counts the messages that have at least the given priority.
+func (d Depths) From(priority int) (count int) {
+	for _, depth := range d[priority:] {
+		count += int(depth)
+	}
+	return count
+}
+
+// expect counts a put that has not committed, or with -1 counts it no longer.
+func (q *Queue) expect(put Token, count int) {
+	q.uncommitted += count
+	q.depths[put.priority()] += int32(count)
+}
+
 func (q *Queue) add(added entry) bool {
 	if !q.entries.Add(added) {
 		return false
 	}
+	q.depths[added.token.priority()]++
 	q.offer(added)
 	return true
 }
@@ -67,14 +88,15 @@ func (q *Queue) remove(token Token) (entry, bool) {
 	removed, found := q.entries.Delete(token.key())
 	if removed.held {
 		q.held--
-	} else {
+	} else if found {
+		q.depths[token.priority()]--
 		q.unlist(removed)
 	}
 	return removed, found
 }
 
 func (q *Queue) clear() {
-	q.entries, q.ids = ordered.Set[entry]{}, [2]*idIndex{}
+	q.entries, q.ids, q.depths = ordered.Set[entry]{}, [2]*idIndex{}, Depths{}
 }
 
 func (q *Queue) hold(token Token) {
@@ -82,12 +104,14 @@ func (q *Queue) hold(token Token) {
 	held.held = true
 	q.unlist(*held)
 	q.held++
+	q.depths[token.priority()]--
 }
 
 func (q *Queue) release(token Token) {
 	released := q.entries.Edit(token.key())
 	released.held = false
 	q.held--
+	q.depths[token.priority()]++
 	q.offer(*released)
 }
 

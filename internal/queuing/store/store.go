@@ -203,6 +203,13 @@ func (s *Store) Depth(queue *Queue) int {
 	return queue.depth()
 }
 
+// Depths is Depth for each priority.
+func (s *Store) Depths(queue *Queue) Depths {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return queue.depths
+}
+
 // Empty reports whether a queue has no messages at all, held or uncommitted.
 func (s *Store) Empty(queue *Queue) bool {
 	s.mu.Lock()

@@ -20,6 +20,7 @@ type Txn struct {
 	changes []change
 	inline  []byte // the payloads that will go in the commit record
 	drains  bool   // it removes a persistent message
+	reached Depths
 }
 
 // Begin returns an empty transaction.
@@ -31,11 +32,12 @@ func (t *Txn) Len() int { return len(t.changes) }
 // Put adds message to queue, unless that would make it deeper than maxDepth.
 // The message takes its place in the queue at commit.
 func (t *Txn) Put(queue *Queue, message Message, maxDepth int) error {
-	s := t.store
+	s, token := t.store, newToken(message.Priority)
 	s.mu.Lock()
 	full := queue.depth() >= maxDepth
 	if !full {
-		queue.uncommitted++
+		queue.expect(token, 1)
+		t.reached = queue.depths
 	}
 	s.mu.Unlock()
 	if full {
@@ -43,13 +45,13 @@ func (t *Txn) Put(queue *Queue, message Message, maxDepth int) error {
 	}
 
 	put := change{target: queue, logged: message.Persistent, op: op{kind: opPut, queue: queue.id, entry: entry{
-		token:  newToken(message.Priority),
+		token:  token,
 		hashes: [2]uint32{message.MessageHash, message.CorrelationHash},
 	}}}
 	before := t.Savepoint()
 	if err := t.keepPayload(&put, message); err != nil {
 		s.mu.Lock()
-		queue.uncommitted--
+		queue.expect(token, -1)
 		s.mu.Unlock()
 		return err
 	}
@@ -63,6 +65,10 @@ func (t *Txn) Put(queue *Queue, message Message, maxDepth int) error {
 	}
 	return err
 }
+
+// Reached returns the depths that the last Put brought its queue to. Of puts that
+// race, only one sees each depth.
+func (t *Txn) Reached() Depths { return t.reached }
 
 // keepPayload copies a message's own bytes to where they wait for the commit.
 func (t *Txn) keepPayload(put *change, message Message) (err error) {
@@ -184,7 +190,7 @@ func (s *Store) letGo(changes []change) {
 	for i := range changes {
 		switch c := &changes[i]; {
 		case c.puts():
-			c.target.uncommitted--
+			c.target.expect(c.entry.token, -1)
 			if !c.logged {
 				s.state.volatile.release(c.entry.body)
 			}
