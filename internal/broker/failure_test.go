@@ -107,7 +107,7 @@ func TestFailureTerminalComesAtTheThreshold(t *testing.T) {
 		s.alter("IN", mq.AttrBackoutThreshold, 2)
 		s.run(picky + report + "in.failure > report")
 		s.put("IN", "bad")
-		s.expect("OTHER", `{"count":2,"top":2652,"cause":"RecoverableException 2652 Main.in ComIbmMQInputNode"}`)
+		s.expect("OTHER", `{"count":2,"top":2230,"cause":"RecoverableException 2652 Main.in ComIbmMQInputNode"}`)
 		s.expect("OUT")
 	})
 }
@@ -136,7 +136,7 @@ func TestNodeHandlesOnlyItsOwnFailure(t *testing.T) {
 
 		s.alter("OUT", mq.AttrInhibitPut, 1)
 		s.put("IN", "good")
-		s.expect("OTHER", `{"count":0,"top":2230,"cause":"RecoverableException 2667 Main.out ComIbmMQOutputNode"}`)
+		s.expect("OTHER", `{"count":0,"top":2230,"cause":"MessageException 2667 Main.out ComIbmMQOutputNode"}`)
 	})
 }
 
@@ -153,7 +153,7 @@ func TestParsingInTheInputNode(t *testing.T) {
 		_, err := s.Deploy(s.Context(), app("App", flow+report+"in.failure > report"))
 		check(s, err)
 		s.put("IN", "<a>")
-		contains(s, string(s.get("OTHER").Body), `"count":0,"top":2644,"cause":"ParserException`)
+		contains(s, string(s.get("OTHER").Body), `"count":0,"top":2230,"cause":"ParserException`)
 	})
 }
 

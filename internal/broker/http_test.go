@@ -205,7 +205,7 @@ func TestSecondReplyFails(t *testing.T) {
 func TestHTTPFailureTerminal(t *testing.T) {
 	scenario(t, func(s *server) {
 		s.run(service(`validateTiming="complete"`, "SET OutputRoot = InputRoot;") + `
-			explain Compute : SET OutputRoot.JSON.Data.error = FIELDNAME(InputExceptionList.*[1]);
+			explain Compute : SET OutputRoot.JSON.Data.error = FIELDNAME(InputExceptionList.RecoverableException.*[<]);
 			in.failure > explain
 			explain.out > reply`)
 		s.expectReply(s.post("/test", "{"), 200, `{"error":"ParserException"}`)

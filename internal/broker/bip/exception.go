@@ -106,4 +106,5 @@ const (
 	Conversion  Kind = "ConversionException"
 	Cast        Kind = "CastException"
 	User        Kind = "UserException"
+	Message     Kind = "MessageException"
 )

@@ -147,8 +147,10 @@ func TestExceptionListHasIBMsShape(t *testing.T) {
 		t.Fatal(err)
 	}
 	const node = "Function=Step Type=StepNode Name=F#throw Label=F.throw Catalog=BIPmsgs Severity=3"
-	want := "RecoverableException(File=F.msgflow Line=3 " + node + " Number=2230 Text=error in node 'F.throw' Insert(Type=5 Text=F.throw) " +
-		"UserException(File=a.esql Line=7 " + node + " Number=2951 Text=no good Insert(Type=5 Text=good)))"
+	want := "RecoverableException(File= Line=0 Function= Type=SourceNode Name=F# Label=F.in Catalog=BIPmsgs Severity=3" +
+		" Number=2230 Text=Node throwing exception Insert(Type=14 Text=F.in) " +
+		"RecoverableException(File=F.msgflow Line=3 " + node + " Number=2230 Text=Caught exception and rethrowing Insert(Type=14 Text=F.throw) " +
+		"UserException(File=a.esql Line=7 " + node + " Number=2951 Text=User generated exception Insert(Type=5 Text=good))))"
 	if b.list != want {
 		t.Errorf("got  %s\nwant %s", b.list, want)
 	}

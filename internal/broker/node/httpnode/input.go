@@ -140,7 +140,10 @@ func (n *Input) read(instance *flow.Instance, in tree.Assembly, req *request) er
 			return err
 		}
 	}
-	return n.parsing.Parse(in.Message)
+	if err := n.parsing.Parse(in.Message); err != nil {
+		return bip.New(bip.ParseFailed, "node '%s' cannot parse the request", n.Node.Label).Because(err)
+	}
+	return nil
 }
 
 // appendQuery keeps the order of the parameters, which url.ParseQuery does not.

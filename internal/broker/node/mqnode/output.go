@@ -220,7 +220,7 @@ func (o *output) failure(number bip.Number, queue string, err error) error {
 		verb = "put to"
 	}
 	e := bip.New(number, "cannot "+verb+" the queue '%s' on %s", queue, o.queueManager).Because(err)
-	e.Inserts = []string{"-1", "", fmt.Sprint(int32(mq.ReasonOf(err))), "", o.queueManager, queue}
+	e.Kind, e.Inserts = bip.Message, []string{"-1", "", fmt.Sprint(int32(mq.ReasonOf(err))), "", o.queueManager, queue}
 	return e
 }
 

@@ -22,7 +22,6 @@ import (
 
 const (
 	rolledBack    bip.Number = 2628
-	parseFailed   bip.Number = 2644
 	wasBackedOut  bip.Number = 2652
 	promptRetries            = 3 // after these, a pause keeps a high BOTHRESH from spinning
 )
@@ -180,7 +179,7 @@ func (r *reader) commit(mark string) (committed bool, err error) {
 func (r *reader) read(in tree.Assembly, message *mq.Message, transactional bool) error {
 	r.instance.Origin = r.trees.Read(in.Message, message, transactional)
 	if err := r.parsing.Parse(in.Message); err != nil {
-		return bip.New(parseFailed, "node '%s' cannot parse the message", r.instance.Node.Label).Because(err)
+		return bip.New(bip.ParseFailed, "node '%s' cannot parse the message", r.instance.Node.Label).Because(err)
 	}
 	return nil
 }
