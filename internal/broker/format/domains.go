@@ -7,7 +7,7 @@ import (
 )
 
 var domains = []Domain{
-	xmlnscDomain,
+	xmlnscDomain, xmlnsDomain, plainXMLDomain, jmsMapDomain, jmsStreamDomain,
 	jsonDomain{},
 	MIME{},
 	blobDomain{},

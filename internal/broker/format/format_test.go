@@ -113,7 +113,6 @@ var malformed = []struct{ domain, text, want string }{
 	{"XMLNSC", "<a><![CDATA[</a>", "expected ']]>'"},
 	{"XMLNSC", ` <?xml version="1.0"?><a/>`, "the very first thing"},
 	{"XMLNSC", `<?xml version="2"?><a/>`, "not a valid version"},
-	{"XMLNSC", `<!DOCTYPE a [<!ENTITY e "text">]><a>&e;</a>`, "a DTD inside the document is not supported"},
 	{"XMLNSC", strings.Repeat("<a>", 1001), "deeper than the limit of 1000"},
 	{"XMLNSC", "<a" + strings.Repeat(` b=""`, 10_001), "the limit of 10000 attributes"},
 	{"XMLNSC", "<" + strings.Repeat("a", 2000) + "></a>", "aaa...>"},

@@ -92,6 +92,8 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 				rapid.SampledFrom([]string{"a", "b", "JSON", "", "1 x", "xmlns", "é"}).Draw(t, "name"), values.Draw(t, "value"))
 			if parser := rapid.SampledFrom([]string{"", "", "", "BLOB", "MQMD", "XMLNS"}).Draw(t, "parser"); parser != "" {
 				e.SetParser(parser)
+			} else if e.Parser() == "xmlns" { // a recording's parser names have no case
+				e.SetParser("XMLNS")
 			}
 			fill(t, e, depth-1)
 		}

@@ -1,7 +1,7 @@
 package tree
 
-// copyAcross is CopyFrom for a src of another arena. Nothing can be shared with
-// it but its sources, and it is not changed, not even by being filled.
+// copyAcross is CopyFrom for a src of another arena. Nothing is shared with it,
+// and it is not changed, not even by being filled.
 func (e *Element) copyAcross(src *Element) {
 	imported := e.standIn()
 	defer imported.destroy()
@@ -11,26 +11,41 @@ func (e *Element) copyAcross(src *Element) {
 	e.CopyFrom(imported)
 }
 
-// importChildren gives the new element e the children of src.
+// importChildren appends the children of src to the new element e.
 func (e *Element) importChildren(src *Element) {
-	switch x := src.extra; {
-	case x == nil || !x.pending:
-		for c := src.first; c != nil; c = c.next {
-			twin := e.insert(e.last, c.typ, c.namespace, c.name, c.value)
-			if parser := c.ownParser(); parser != "" {
-				twin.more().parser = parser
-			}
-			twin.importChildren(c)
+	for c := src.first; c != nil; c = c.next {
+		twin := e.insert(e.last, c.typ, c.namespace, c.name, c.value)
+		if parser := c.ownParser(); parser != "" {
+			twin.more().parser = parser
 		}
-	case x.origin == nil:
-		e.SetSource(x.source)
-		e.mixed = src.mixed
-	case x.unlike:
+		twin.importChildren(c)
+	}
+	switch x := src.extra; {
+	case x == nil:
+	case x.origin != nil && x.conversion != 0:
 		origin := e.standIn()
 		defer origin.destroy()
 		origin.importChildren(x.origin)
-		e.expand(origin, true)
-	default:
+		e.expand(origin, x.conversion)
+	case x.origin != nil:
 		e.importChildren(x.origin)
+	case x.pending:
+		e.importFrom(x.source)
+	default:
+		e.importFrom(x.rest)
+	}
+}
+
+// importFrom appends all that a source gives. To keep the source instead would keep its whole body.
+func (e *Element) importFrom(source Source) {
+	for source != nil {
+		batch := e.read(source)
+		if source = nil; batch.extra != nil {
+			source, batch.extra.rest = batch.extra.rest, nil
+		}
+		func() {
+			defer batch.destroy()
+			e.importChildren(batch)
+		}()
 	}
 }

@@ -36,8 +36,10 @@ type Arena struct {
 
 	destroyed int // elements, since the last Reset
 	used      int
-	epoch     uint64     // see copy.go
-	trees     []*Element // in the order they were made
+	epoch     uint64                  // see copy.go
+	trees     []*Element              // in the order they were made
+	recent    *[recentLength]*Element // see partial.go; nil until the arena is large
+	filled    uint
 	elements  pool[Element]
 	extras    pool[extra]
 	cursors   pool[cursor]
@@ -48,7 +50,7 @@ type Arena struct {
 // Reset ends the life of every element of the arena. Values and names that
 // were read from them stay valid.
 func (a *Arena) Reset() {
-	a.used, a.destroyed = 0, 0
+	a.used, a.destroyed, a.recent = 0, 0, nil
 	clear(a.trees)
 	a.trees = a.trees[:0]
 	clear(a.long[:])
@@ -82,7 +84,7 @@ func (a *Arena) Scratch(f func() error) error {
 		return err
 	}
 	for _, root := range slices.Backward(a.trees[mark:]) { // copies before their origins
-		if !root.deleted && root.parent == nil {
+		if root.parent == nil {
 			root.Delete()
 		}
 	}
@@ -169,8 +171,8 @@ func (a *Arena) newElement(depth uint16) *Element {
 	return e
 }
 
-// churns reports whether most of what the arena's slabs hold has been deleted.
-func (a *Arena) churns() bool { return a.destroyed > a.elements.begun*slabLength/2 }
+// churns reports whether most of what the arena's slabs hold has been deleted, or will be shelved.
+func (a *Arena) churns() bool { return a.destroyed > a.elements.begun*slabLength/2 || a.recent != nil }
 
 // A pool hands out zeroed values from slabs. One survivor keeps a whole slab
 // alive, so an arena that churns gets its values one by one. The collector then

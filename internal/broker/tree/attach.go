@@ -52,6 +52,7 @@ func refuseAttach(subtree *Element, reason string) {
 
 // height counts the levels that are built below e. The rest are checked when they are.
 func (e *Element) height() int {
+	e.keep()
 	height := 0
 	for c := e.first; c != nil; c = c.next {
 		height = max(height, 1+c.height())
@@ -61,6 +62,7 @@ func (e *Element) height() int {
 
 // settle gives a subtree its new depth. Under new ancestors it is not known to be private.
 func (e *Element) settle(depth uint16) {
+	e.recharge()
 	e.depth, e.epoch = depth, 0
 	for c := e.first; c != nil; c = c.next {
 		c.settle(depth + 1)

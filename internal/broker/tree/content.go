@@ -1,58 +1,95 @@
 package tree
 
-import "strings"
-
 // isText reports whether an element of type t is a run of its parent's text.
 // The low byte is left to the parser, to say how the text was written.
 func (t Type) isText() bool { return t&^0xff == TypeValue }
 
-// Content is the value of e as a program sees it: its own or, if it has none,
-// that of its text children, joined. XMLNS keeps all text in such children, and
-// XMLNSC its mixed content.
+// Content is the value of e as a program sees it: its own, joined with those of
+// its text children. XMLNS keeps all text in such children, and XMLNSC its
+// mixed content.
 func (e *Element) Content() Value {
-	if e == nil || !e.mixed || !e.value.IsNull() {
+	if e == nil || !e.mixed {
 		return e.Value()
 	}
 	return e.joinText()
 }
 
 func (e *Element) joinText() Value {
-	var only Value
-	var joined strings.Builder
-	runs := 0
+	first := e.value
+	var joined []byte
 	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
-		if !c.typ.isText() || c.value.IsNull() {
-			continue
+		switch {
+		case !c.typ.isText() || c.value.IsNull():
+		case first.IsNull():
+			first = c.value
+		case joined == nil:
+			joined = c.value.AppendText(first.AppendText([]byte{}))
+		default:
+			joined = c.value.AppendText(joined)
 		}
-		if runs++; runs == 1 {
-			only = c.value
-			continue
-		}
-		if runs == 2 {
-			joined.Write(only.AppendText(nil))
-		}
-		joined.Write(c.value.AppendText(nil))
 	}
-	if runs > 1 {
-		return Character(joined.String())
+	if joined != nil {
+		return Character(string(joined))
 	}
-	return only
+	return first
 }
 
 // SetContent makes v the Content of e. The first text child takes it, if there
-// is one, and the other text children go.
+// is one, and the other children that have only a value go.
 func (e *Element) SetContent(v Value) {
 	if e.mixed {
+		e.willChange()
 		for c := e.FirstChild(); c != nil; {
 			next := c.NextSibling()
-			if c.typ.isText() && v.IsNull() {
-				c.Discard()
-			} else if c.typ.isText() {
+			if c.typ.isText() && !v.IsNull() {
 				c.SetValue(v)
 				v = Value{}
+			} else if c.typ.Generic() == TypeValue {
+				c.Discard()
 			}
 			c = next
 		}
 	}
 	e.SetValue(v)
+}
+
+// ScalarType is the generic type for a field that is given a value at or below
+// e. It is NameValue, except under the parsers to which that means an attribute.
+func (e *Element) ScalarType() Type {
+	if isGenericXML(e.Parser()) {
+		return TypeName
+	}
+	return TypeNameValue
+}
+
+func isGenericXML(parser string) bool {
+	return parser == "XMLNS" || parser == "XML" || parser == "JMSMap" || parser == "JMSStream"
+}
+
+// A conversion is what a copy loses between unlike parsers. The zero value
+// loses nothing, and a copy of a copy loses the union.
+type conversion uint8
+
+const (
+	toGenericTypes conversion = 1 << iota
+	toNames                   // no NameValue either: see ScalarType
+)
+
+func conversionBetween(from, to string) conversion {
+	switch {
+	case from == to || isGenericXML(from) && isGenericXML(to):
+		return 0
+	case isGenericXML(to):
+		return toGenericTypes | toNames
+	}
+	return toGenericTypes
+}
+
+// apply returns what becomes of type t, and false if such an element is left out.
+func (c conversion) apply(t Type) (Type, bool) {
+	kept := t.Generic() != TypeValue && t&TypeSpecial == 0
+	if c&toNames != 0 {
+		return TypeName, kept
+	}
+	return t.Generic(), kept
 }

@@ -66,23 +66,26 @@ func (e *Element) CopyFrom(src *Element) {
 	if e.contains(src) {
 		src.Pin()
 	}
-	value, unlike := src.value, src.mayHaveChildren() && e.Parser() != src.Parser()
-	if unlike {
-		src.FirstChild() // only a parsed folder can be converted
-		value = src.Content()
+	value, how := src.value, conversion(0)
+	if src.mayHaveChildren() {
+		how = conversionBetween(src.Parser(), e.Parser())
+	}
+	if how != 0 {
+		value = src.convertedValue()
 	}
 	switch {
 	case !src.mayHaveChildren():
 		e.dropChildren()
 	case src.contains(e):
 		snapshot := e.standIn()
-		snapshot.follow(src, unlike)
+		snapshot.follow(src, how)
 		e.dropChildren()
 		e.adopt(snapshot)
+		e.mixed = snapshot.mixed
 		snapshot.destroy()
 	default:
 		e.dropChildren()
-		e.follow(src, unlike)
+		e.follow(src, how)
 	}
 	e.SetValue(value)
 }
@@ -108,7 +111,7 @@ func (e *Element) Clone() *Element {
 }
 
 func (e *Element) mayHaveChildren() bool {
-	return e.first != nil || e.extra != nil && (e.extra.pending || e.extra.source != nil)
+	return e.first != nil || e.extra != nil && (e.extra.pending || e.extra.source != nil || e.extra.rest != nil)
 }
 
 func (e *Element) contains(other *Element) bool {
@@ -119,16 +122,16 @@ func (e *Element) contains(other *Element) bool {
 }
 
 // follow makes the childless e a pending copy of src.
-func (e *Element) follow(src *Element, unlike bool) {
+func (e *Element) follow(src *Element, how conversion) {
 	x, from := e.more(), src.more()
-	if !unlike {
-		x.source, e.mixed = from.source, src.mixed
+	if e.mixed = src.mixed; how == 0 {
+		x.source = from.source
 	}
 	if from.origin != nil {
-		src, unlike = from.origin, unlike || from.unlike
+		src, how = from.origin, how|from.conversion
 		from = src.extra
 	}
-	x.pending, x.origin, x.unlike, e.epoch = true, src, unlike, 0
+	x.pending, x.origin, x.conversion, e.epoch = true, src, how, 0
 	if x.nextCopy = from.copies; x.nextCopy != nil {
 		x.nextCopy.extra.previousCopy = e
 	}
@@ -151,55 +154,93 @@ func (e *Element) unfollow() {
 	if x.nextCopy != nil {
 		x.nextCopy.extra.previousCopy = x.previousCopy
 	}
-	x.origin, x.nextCopy, x.previousCopy, x.unlike = nil, nil, nil, false
+	x.origin, x.nextCopy, x.previousCopy, x.conversion = nil, nil, nil, 0
 }
 
+// load builds the first children of e, if it has any.
 func (e *Element) load() {
 	if e.extra.pending {
 		e.fill()
+	}
+	for e.first == nil && e.extra.rest != nil {
+		e.extend()
 	}
 }
 
 // fill builds the children aside, so that a throw leaves e as it was.
 func (e *Element) fill() {
 	x := e.extra
-	built := e.standIn()
-	if x.origin != nil {
-		built.expand(x.origin, x.unlike)
-	} else {
-		built.epoch = e.arena.epoch
-		err := x.source.Fill(built)
-		e.arena.epoch++
-		if err != nil {
-			built.destroy()
-			Throw(err)
+	if !e.unshelve() {
+		var built *Element
+		if x.origin != nil {
+			built = e.standIn()
+			built.expand(x.origin, x.conversion)
+		} else {
+			built = e.read(x.source)
 		}
+		e.unfollow()
+		x.pending = false
+		e.adopt(built)
+		built.destroy()
 	}
-	e.unfollow()
-	x.pending = false
-	e.adopt(built)
-	built.destroy()
+	if x.shelvings > 0 {
+		e.arena.noteFilled(e)
+	}
 }
 
-func (e *Element) expand(origin *Element, unlike bool) {
-	for c := origin.FirstChild(); c != nil; c = c.next {
-		t, value, parser := c.typ, c.value, c.ownParser()
-		convert := unlike && parser == ""
-		if convert {
-			if !t.converts() {
-				continue
-			}
-			c.FirstChild()
-			t, value = t.Generic(), c.Content()
-		}
-		twin := e.insert(e.last, t, c.namespace, c.name, value)
-		if parser != "" {
-			twin.more().parser = parser
-		}
-		if c.mayHaveChildren() {
-			twin.follow(c, convert)
+// read returns a stand-in for e with the children that a source gives.
+func (e *Element) read(source Source) *Element {
+	built := e.standIn()
+	built.epoch = e.arena.epoch
+	err := source.Fill(built)
+	e.arena.epoch++
+	if err != nil {
+		built.destroy()
+		Throw(err)
+	}
+	return built
+}
+
+func (e *Element) expand(origin *Element, how conversion) {
+	if how != 0 {
+		origin.finish()
+	}
+	c := origin.FirstChild()
+	if how == 0 && origin.extra != nil && origin.extra.rest != nil {
+		e.SetRest(origin.extra.rest)
+	}
+	for ; c != nil; c = c.next {
+		if parser := c.ownParser(); parser != "" {
+			e.appendTwin(c, 0).more().parser = parser
+		} else {
+			e.appendTwin(c, how)
 		}
 	}
+}
+
+func (e *Element) appendTwin(c *Element, how conversion) *Element {
+	t, value := c.typ, c.value
+	if how != 0 {
+		var kept bool
+		if t, kept = how.apply(t); !kept {
+			return nil
+		}
+		value = c.convertedValue()
+	}
+	twin := e.insert(e.last, t, c.namespace, c.name, value)
+	if c.mayHaveChildren() {
+		twin.follow(c, how)
+	}
+	return twin
+}
+
+// convertedValue is the value of a copy under an unlike parser. Only a parsed
+// folder can be converted, so a malformed one fails now.
+func (e *Element) convertedValue() Value {
+	if e.extra != nil && e.extra.shelvings == 0 {
+		e.load()
+	}
+	return e.Content()
 }
 
 func (e *Element) standIn() *Element {
@@ -210,12 +251,17 @@ func (e *Element) standIn() *Element {
 	return s
 }
 
-// adopt moves the children of a stand-in to the childless e.
+// adopt moves the children of a stand-in, and its rest, to the end of e.
 func (e *Element) adopt(s *Element) {
-	e.first = s.FirstChild()
-	e.last, e.mixed = s.last, s.mixed
-	for c := e.first; c != nil; c = c.next {
-		c.parent = e
+	for c := s.FirstChild(); c != nil; {
+		next := c.next
+		if e.link(e.last, c); e.uncharged {
+			c.uncharge()
+		}
+		c = next
+	}
+	if s.extra != nil && s.extra.rest != nil {
+		e.SetRest(s.extra.rest)
 	}
 	s.first, s.last = nil, nil
 }
@@ -229,6 +275,7 @@ func (e *Element) willChange() {
 
 func (e *Element) makePrivate() {
 	if e.extra != nil {
+		e.keep()
 		e.load()
 	}
 	e.parent.willChange()
@@ -248,6 +295,7 @@ func (e *Element) stopSharing() {
 	if x == nil {
 		return
 	}
+	e.keep()
 	for x.copies != nil {
 		if c := x.copies; x.pending && c.extra.source != nil {
 			c.unfollow() // it has the same source, and can fill itself
@@ -263,6 +311,9 @@ func (e *Element) stopSharing() {
 func (e *Element) forgetPending() {
 	e.parent.willChange()
 	e.stopSharing()
+	if e.mixed = false; e.extra != nil {
+		e.extra.rest = nil
+	}
 	e.willChange()
 }
 

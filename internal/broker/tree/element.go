@@ -1,6 +1,9 @@
 package tree
 
-import "strings"
+import (
+	"strings"
+	"weak"
+)
 
 // Type holds IBM's field type bits: a generic type in the top byte, and below
 // it bits whose meaning belongs to the element's parser.
@@ -19,9 +22,6 @@ const TypeSpecial Type = 0x04000000
 // Generic returns t without the bits that belong to a parser.
 func (t Type) Generic() Type { return t & TypeNameValue }
 
-// converts reports whether an element of type t is copied to an unlike parser.
-func (t Type) converts() bool { return t.Generic() != TypeValue && t&TypeSpecial == 0 }
-
 // An Element is a node of a tree. The methods that navigate or read a value
 // accept a nil Element and return nil or NULL, so that paths can be chained.
 type Element struct {
@@ -30,23 +30,27 @@ type Element struct {
 	name, namespace string
 	value           Value
 
-	arena   *Arena
-	extra   *extra
-	epoch   uint64
-	typ     Type
-	depth   uint16
-	pinned  bool
-	deleted bool
-	mixed   bool // it may have text children
+	arena     *Arena
+	extra     *extra
+	epoch     uint64
+	typ       Type
+	depth     uint16
+	pinned    bool
+	deleted   bool
+	mixed     bool // it may have children that have only a value
+	uncharged bool // its memory no longer counts: see Discard
 }
 
 // extra holds what few elements need.
 type extra struct {
-	isMessage bool
-	parser    string
-	source    Source
-	pending   bool // the children are still to come, from origin or else from source
-	unlike    bool // they come from origin by the rules for unlike parsers
+	parser     string
+	source     Source
+	rest       Source // of the children after the last that is built
+	shelved    weak.Pointer[Element]
+	shelvings  uint8 // how often it may yet be shelved
+	isMessage  bool
+	pending    bool       // the children are still to come, from origin or else from source
+	conversion conversion // of those from origin
 
 	origin                 *Element
 	copies                 *Element // the first element whose origin is this one
@@ -96,11 +100,21 @@ func (e *Element) Parent() *Element {
 }
 
 // NextSibling returns nil for the last child.
+// In a large body it may build more of the tree.
 func (e *Element) NextSibling() *Element {
 	if e == nil {
 		return nil
 	}
+	if e.next == nil {
+		e.readOn()
+	}
 	return e.next
+}
+
+func (e *Element) readOn() {
+	for e.next == nil && e.parent.extend() {
+		continue // a batch may be empty
+	}
 }
 
 // PreviousSibling returns nil for the first child.
@@ -122,11 +136,12 @@ func (e *Element) FirstChild() *Element {
 	return e.first
 }
 
-// LastChild fills e if need be, and returns nil if it has no children.
+// LastChild builds all the children of e, and returns nil if it has no children.
 func (e *Element) LastChild() *Element {
-	if e.FirstChild() == nil {
+	if e == nil {
 		return nil
 	}
+	e.finish()
 	return e.last
 }
 
@@ -162,6 +177,7 @@ func (e *Element) SetParser(name string) {
 // SetValue sets the value and leaves the type alone.
 func (e *Element) SetValue(v Value) {
 	e.parent.willChange()
+	e.recharge()
 	e.arena.Charge(len(v.text) - len(e.value.text))
 	e.value = e.arena.own(v)
 }
@@ -173,13 +189,14 @@ func (e *Element) SetType(t Type) { e.SetIdentity(t, e.namespace, e.name) }
 func (e *Element) SetIdentity(t Type, namespace, name string) {
 	p := e.parent
 	p.willChange()
+	e.recharge()
 	e.arena.Charge(len(name) - len(e.name))
 	p.leaving(e)
 	if e.arena.Lasting {
 		namespace, name = strings.Clone(namespace), strings.Clone(name)
 	}
 	e.typ, e.namespace, e.name = t, namespace, name
-	if p != nil && t.isText() {
+	if p != nil && t.Generic() == TypeValue {
 		p.mixed = true
 	}
 	p.arrived(e)
@@ -188,6 +205,9 @@ func (e *Element) SetIdentity(t Type, namespace, name string) {
 // Append adds a last child.
 func (e *Element) Append(t Type, namespace, name string, v Value) *Element {
 	e.willChange()
+	if e.extra != nil {
+		e.finish()
+	}
 	return e.insert(e.last, t, namespace, name, v)
 }
 
@@ -243,7 +263,7 @@ func (e *Element) insert(after *Element, t Type, namespace, name string, v Value
 
 func (e *Element) link(after, c *Element) {
 	c.parent, c.previous = e, after
-	if c.typ.isText() {
+	if c.typ.Generic() == TypeValue {
 		e.mixed = true
 	}
 	if after == nil {
@@ -259,74 +279,4 @@ func (e *Element) link(after, c *Element) {
 	if e.extra != nil {
 		e.arrived(c)
 	}
-}
-
-// Detach takes e out of its tree. It stays usable, and so keeps its memory.
-func (e *Element) Detach() {
-	p := e.parent
-	if p == nil {
-		return
-	}
-	p.willChange()
-	p.leaving(e)
-	if e.previous == nil {
-		p.first = e.next
-	} else {
-		e.previous.next = e.next
-	}
-	if e.next == nil {
-		p.last = e.previous
-	} else {
-		e.next.previous = e.previous
-	}
-	e.parent, e.next, e.previous = nil, nil, nil
-}
-
-// Delete detaches e and destroys it with all that is below it, giving their
-// memory back. A body that was never parsed is not parsed.
-func (e *Element) Delete() {
-	e.Detach()
-	e.destroy()
-}
-
-// Pin says that e is still wanted even if it is discarded.
-func (e *Element) Pin() { e.pinned = true }
-
-// Discard is Delete, unless e or something below it is pinned. Then it is Detach.
-func (e *Element) Discard() {
-	if e.Detach(); !e.holdsPin() {
-		e.destroy()
-	}
-}
-
-func (e *Element) holdsPin() bool {
-	for c := e.first; c != nil && !e.pinned; c = c.next {
-		if c.holdsPin() {
-			return true
-		}
-	}
-	return e.pinned
-}
-
-// Clear deletes the children of e.
-func (e *Element) Clear() {
-	e.forgetPending()
-	for e.first != nil {
-		e.first.Delete()
-	}
-}
-
-func (e *Element) destroy() {
-	e.stopSharing()
-	for c := e.first; c != nil; {
-		next := c.next
-		c.destroy()
-		c = next
-	}
-	e.arena.Charge(-elementBytes - len(e.name) - len(e.value.text))
-	if e.extra != nil {
-		*e.extra = extra{}
-	}
-	e.arena.destroyed++
-	*e = Element{arena: e.arena, deleted: true}
 }

@@ -2,7 +2,7 @@ package tree
 
 // Children are a linked list, so finding the nth of a name would take n steps
 // and a loop over them n². A parent with more than a few children therefore
-// keeps cursors: for each recent Match, how many children fit and where the
+// keeps cursors: for each recent Match, how many built children fit and where the
 // last searches ended. Changes adjust the cursors, so a loop that also appends
 // or deletes stays linear.
 
@@ -53,13 +53,17 @@ func (e *Element) Find(m *Match, n int) *Element {
 					return c
 				}
 			}
-			c = c.next
+			c = c.NextSibling()
 		}
 	}
 	if e.FirstChild() == nil {
 		return nil
 	}
-	return e.cursor(m).seek(e, n)
+	c := e.cursor(m)
+	for c.count < n && e.extra.rest != nil {
+		e.extend()
+	}
+	return c.seek(e, n)
 }
 
 // FindFromEnd returns the nth child that fits, counting back from the last, or nil.
@@ -80,8 +84,9 @@ func (e *Element) Count(m *Match) int {
 		if m.Fits(c) {
 			count++
 		}
-		c = c.next
+		c = c.NextSibling()
 	}
+	e.finish()
 	return e.cursor(m).count
 }
 

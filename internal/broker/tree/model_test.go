@@ -3,7 +3,9 @@ package tree_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -19,7 +21,7 @@ type node struct {
 	parent       *node
 	children     []*node
 	pristine     bool // it may still claim a source
-	unsure       bool // it may or may not
+	startsBatch  bool // in a source
 }
 
 func (n *node) add(at int, c *node) *node {
@@ -55,9 +57,9 @@ func (n *node) detach() {
 	}
 }
 
-// forgetSources allows for a copy between arenas, which keeps only the sources that are still unread.
+// forgetSources allows for a copy between arenas, which keeps none.
 func (n *node) forgetSources() {
-	n.pristine, n.unsure = false, n.pristine || n.unsure
+	n.pristine = false
 	for _, c := range n.children {
 		c.forgetSources()
 	}
@@ -65,15 +67,19 @@ func (n *node) forgetSources() {
 
 func (n *node) changed() {
 	for ; n != nil; n = n.parent {
-		n.pristine, n.unsure = false, false
+		n.pristine = false
 	}
+}
+
+func (n *node) hasText() bool {
+	return slices.ContainsFunc(n.children, func(c *node) bool { return c.typ == tree.TypeValue })
 }
 
 func (n *node) content() tree.Value {
 	value := n.value
 	for _, c := range n.children {
 		switch {
-		case !n.value.IsNull() || c.typ != tree.TypeValue || c.value.IsNull():
+		case c.typ != tree.TypeValue || c.value.IsNull():
 		case value.IsNull():
 			value = c.value
 		default:
@@ -83,16 +89,19 @@ func (n *node) content() tree.Value {
 	return value
 }
 
-func (n *node) copyChildren(to *node, unlike bool) {
-	to.pristine, to.unsure = n.pristine && !unlike, n.unsure && !unlike
+func (n *node) copyChildren(to *node, unlike, toNames bool) {
+	to.pristine = n.pristine && !unlike
 	for _, c := range n.children {
 		twin := &node{typ: c.typ, name: c.name, parser: c.parser, value: c.value}
 		convert := unlike && c.parser == ""
 		if convert {
 			twin.typ, twin.value = c.typ.Generic(), c.content()
 		}
-		if !convert || twin.typ != tree.TypeValue {
-			c.copyChildren(to.add(len(to.children), twin), convert)
+		if convert && toNames {
+			twin.typ = tree.TypeName
+		}
+		if !convert || c.typ != tree.TypeValue {
+			c.copyChildren(to.add(len(to.children), twin), convert, toNames)
 		}
 	}
 }
@@ -102,15 +111,22 @@ func (n *node) replace(from *node) {
 		c.parent = nil
 	}
 	n.changed()
-	n.children, n.pristine, n.unsure = nil, from.pristine, from.unsure
+	n.children, n.pristine = nil, from.pristine
 	for _, c := range from.children {
 		n.add(len(n.children), c)
 	}
 }
 
 func (n *node) Fill(folder *tree.Element) error {
-	for _, c := range n.children {
-		if err := c.Fill(folder.Append(c.typ, "", c.name, c.value)); err != nil {
+	for i, c := range n.children {
+		if i > 0 && c.startsBatch {
+			folder.SetRest(&node{children: n.children[i:]})
+			break
+		}
+		e := folder.Append(c.typ, "", c.name, c.value)
+		if c.pristine {
+			e.Defer(c, c.hasText())
+		} else if err := c.Fill(e); err != nil {
 			return err
 		}
 	}
@@ -121,7 +137,7 @@ func (n *node) check(t *rapid.T, e *tree.Element) {
 	if e == nil || e.Type() != n.typ || e.Name() != n.name || e.Value() != n.value || e.Parser() != n.owner() {
 		t.Fatalf("got %+v, want %+v", e, n)
 	}
-	if (e.Source() != nil) != n.pristine && !n.unsure {
+	if (e.Source() != nil) != n.pristine {
 		t.Fatalf("%s: the source is %v, want one: %v", e.Path(), e.Source(), n.pristine)
 	}
 	c := e.FirstChild()
@@ -144,12 +160,17 @@ type pair struct {
 // A world is some trees and their models. It looks only at what an operation
 // needs, so that the rest stays lazy.
 type world struct {
-	roots []pair
-	next  int64
+	roots       []pair
+	next        int64
+	held        pair
+	collections int // that are left; they are slow
 }
 
 func (w *world) pick(t *rapid.T) pair {
-	p := rapid.SampledFrom(w.roots).Draw(t, "root")
+	p := w.roots[rapid.IntRange(0, len(w.roots)-1).Draw(t, "root")]
+	if p.contains(w.held.node) && rapid.Bool().Draw(t, "held") {
+		p = w.held
+	}
 	for depth := rapid.IntRange(0, 4).Draw(t, "depth"); depth > 0 && len(p.children) > 0; depth-- {
 		i := rapid.IntRange(0, len(p.children)-1).Draw(t, "child")
 		p = pair{p.children[i], p.element.Find(&tree.Match{AnyName: true}, i+1)}
@@ -185,8 +206,8 @@ func (w *world) change(t *rapid.T) {
 		p.typ, p.name = c.typ, c.name
 		p.element.SetIdentity(c.typ, "", c.name)
 	default:
-		p.parser = c.name
-		p.element.SetParser(c.name)
+		p.parser = strings.Replace(c.name, "n0", "XMLNS", 1)
+		p.element.SetParser(p.parser)
 	}
 }
 
@@ -196,7 +217,7 @@ func (w *world) copy(t *rapid.T) {
 		t.Skip()
 	}
 	snapshot := &node{}
-	from.copyChildren(snapshot, to.owner() != from.owner())
+	from.copyChildren(snapshot, to.owner() != from.owner(), to.owner() == "XMLNS")
 	snapshot.pristine = snapshot.pristine && !from.contains(to.node) // a copy into itself keeps no source
 	value := from.value
 	if to.owner() != from.owner() {
@@ -237,10 +258,56 @@ func (w *world) attach(t *rapid.T) {
 
 func (w *world) source(t *rapid.T) {
 	p, content, snapshot := w.pick(t), &node{pristine: true}, &node{}
-	content.add(0, w.fresh(t)).add(0, w.fresh(t))
-	content.copyChildren(snapshot, false)
+	w.grow(t, content, 2)
+	content.copyChildren(snapshot, false, false)
 	p.replace(snapshot)
 	p.element.SetSource(content)
+	if content.hasText() || rapid.Bool().Draw(t, "deferred") {
+		p.element.Defer(content, content.hasText())
+	}
+}
+
+// grow gives a source children, some of them deferred or in later batches.
+func (w *world) grow(t *rapid.T, n *node, depth int) {
+	for i := range rapid.IntRange(1, 3).Draw(t, "children") {
+		c := n.add(i, w.fresh(t))
+		c.startsBatch = n.pristine && rapid.Bool().Draw(t, "batch")
+		if depth > 0 && rapid.Bool().Draw(t, "folder") {
+			c.pristine = rapid.Bool().Draw(t, "deferred")
+			w.grow(t, c, depth-1)
+		}
+	}
+}
+
+func (w *world) shelve(t *rapid.T) {
+	w.pick(t).element.Shelve()
+	if w.collections > 0 {
+		w.collections--
+		runtime.GC()
+	}
+}
+
+// hold keeps a pointer into a tree, as a reference variable does.
+func (w *world) hold(t *rapid.T) { w.held = w.pick(t) }
+
+func (w *world) setContent(t *rapid.T) {
+	p, v := w.pick(t), w.fresh(t).value
+	if got, want := p.element.Content(), p.content(); got != want {
+		t.Fatalf("the content is %v, want %v", got, want)
+	}
+	if !p.hasText() {
+		t.Skip()
+	}
+	p.element.SetContent(v)
+	p.changed()
+	p.value = tree.Value{}
+	for _, c := range slices.Clone(p.children) {
+		if c.typ == tree.TypeValue && v.IsNull() {
+			c.detach()
+		} else if c.typ == tree.TypeValue {
+			c.value, v = v, tree.Value{}
+		}
+	}
 }
 
 func (w *world) remove(t *rapid.T) {
@@ -267,18 +334,25 @@ func (w *world) remove(t *rapid.T) {
 func TestLazyCopiesEqualDeepCopies(t *testing.T) {
 	var arena tree.Arena
 	rapid.Check(t, func(t *rapid.T) {
-		for range 10 {
+		for round := range 10 {
 			arena.Reset()
-			w := &world{}
+			w := &world{collections: round / 9}
 			for _, a := range []*tree.Arena{&arena, &arena, {Lasting: true}} {
 				w.roots = append(w.roots, pair{&node{typ: tree.TypeName, name: "Root"}, a.NewTree()})
 			}
 			t.Repeat(map[string]func(*rapid.T){
 				"insert": w.insert, "insert more": w.insert, "change": w.change, "copy": w.copy, "copy more": w.copy,
 				"source": w.source, "remove": w.remove, "attach": w.attach,
+				"shelve": w.shelve, "hold": w.hold, "set content": w.setContent,
 			})
 			for _, root := range w.roots {
 				root.check(t, root.element)
+			}
+			for _, root := range w.roots {
+				root.element.Delete()
+			}
+			if used := arena.Used(); used != 0 {
+				t.Fatalf("%d bytes are in use", used)
 			}
 		}
 	})

@@ -1,14 +1,6 @@
-// Package xml parses and writes XML 1.0 with namespaces, in the tree shape of
-// IBM's XMLNSC domain. Text is UTF-8 on both sides.
 package xml
 
-import (
-	"slices"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/sluicemq/sluice/internal/broker/tree"
-)
+import "slices"
 
 // The namespaces that XML itself gives a meaning.
 const (
@@ -17,73 +9,8 @@ const (
 	xsiNamespace   = "http://www.w3.org/2001/XMLSchema-instance"
 )
 
-// The limits of a document.
-const (
-	MaxDepth      = 1000   // of nested elements
-	MaxAttributes = 10_000 // of one element
-)
-
-// Classes of ASCII characters. Other bytes have none, which sends them to a slower path.
-const (
-	nameStart = 1 << iota
-	namePart
-	space
-	plainText      // stands for itself in content
-	plainAttribute // stands for itself in an attribute value
-)
-
-var classes = func() (table [256]uint8) {
-	for c := byte(' '); c < utf8.RuneSelf; c++ {
-		switch {
-		case c == '_' || c|0x20 >= 'a' && c|0x20 <= 'z':
-			table[c] = nameStart | namePart
-		case c == '-' || c == '.' || c >= '0' && c <= '9':
-			table[c] = namePart
-		}
-		table[c] |= plainText | plainAttribute
-	}
-	table[' '] |= space
-	table['\t'], table['\n'], table['\r'] = space|plainText, space|plainText, space
-	table['<'], table['>'], table['&'], table['"'], table['\''] = 0, 0, 0, 0, 0
-	return table
-}()
-
-var wideNameStarts = [][2]rune{
-	{0xC0, 0xD6}, {0xD8, 0xF6}, {0xF8, 0x2FF}, {0x370, 0x37D}, {0x37F, 0x1FFF}, {0x200C, 0x200D},
-	{0x2070, 0x218F}, {0x2C00, 0x2FEF}, {0x3001, 0xD7FF}, {0xF900, 0xFDCF}, {0xFDF0, 0xFFFD}, {0x10000, 0xEFFFF},
-}
-
-// nameLength returns the length of the name without a colon that s starts with.
-func nameLength(s string) int {
-	i := 0
-	if len(s) > 0 && classes[s[0]]&nameStart != 0 {
-		for i = 1; i < len(s) && classes[s[i]]&namePart != 0; {
-			i++
-		}
-	}
-	if i < len(s) && s[i] >= utf8.RuneSelf {
-		return wideNameLength(s)
-	}
-	return i
-}
-
-func wideNameLength(s string) int {
-	for i, r := range s {
-		starts := r < utf8.RuneSelf && classes[r]&nameStart != 0 ||
-			slices.ContainsFunc(wideNameStarts, func(span [2]rune) bool { return r >= span[0] && r <= span[1] })
-		continues := r < utf8.RuneSelf && classes[r]&namePart != 0 ||
-			r == 0xB7 || r >= 0x300 && r <= 0x36F || r == 0x203F || r == 0x2040
-		if !starts && (i == 0 || !continues) {
-			return i
-		}
-	}
-	return len(s)
-}
-
-func isChar(r rune) bool {
-	return r >= ' ' && r < 0xD800 || r == '\t' || r == '\n' || r == '\r' ||
-		r >= 0xE000 && r <= 0xFFFD || r >= 0x10000 && r <= unicode.MaxRune
-}
+// fewEnoughToCompare is how many names are searched faster one by one than with a map.
+const fewEnoughToCompare = 12
 
 // bindingFault says why a prefix, or "" for the default, cannot be bound to a namespace.
 func bindingFault(prefix, uri string) string {
@@ -96,8 +23,8 @@ func bindingFault(prefix, uri string) string {
 	return ""
 }
 
-// A scope holds the namespace bindings of the open elements. Maps keep look-ups
-// constant in time, however many bindings a document declares.
+// A scope holds the namespace bindings of the open elements. Past a few, maps
+// keep look-ups constant in time, however many a document declares.
 type scope struct {
 	bindings []binding
 	byPrefix map[string]int // to the binding in force, counting from 1
@@ -106,78 +33,117 @@ type scope struct {
 
 type binding struct {
 	prefix, uri             string
-	hidesPrefix, earlierURI int
+	hidesPrefix, earlierURI int  // what the maps held before
+	literal                 bool // see writer.declare
 }
 
 func (s *scope) bind(prefix, uri string) {
+	s.bindings = append(s.bindings, binding{prefix: prefix, uri: uri})
+	from := len(s.bindings) - 1
 	if s.byPrefix == nil {
-		s.byPrefix, s.byURI = map[string]int{}, map[string]int{}
+		if len(s.bindings) <= fewEnoughToCompare {
+			return
+		}
+		s.byPrefix, s.byURI, from = map[string]int{}, map[string]int{}, 0
 	}
-	s.bindings = append(s.bindings, binding{prefix, uri, s.byPrefix[prefix], s.byURI[uri]})
-	s.byPrefix[prefix], s.byURI[uri] = len(s.bindings), len(s.bindings)
+	for i := from; i < len(s.bindings); i++ {
+		b := &s.bindings[i]
+		b.hidesPrefix, b.earlierURI = s.byPrefix[b.prefix], s.byURI[b.uri]
+		s.byPrefix[b.prefix], s.byURI[b.uri] = i+1, i+1
+	}
 }
 
 // unbind drops all but the first n bindings.
 func (s *scope) unbind(n int) {
-	for len(s.bindings) > n {
-		b := s.bindings[len(s.bindings)-1]
-		s.byPrefix[b.prefix], s.byURI[b.uri] = b.hidesPrefix, b.earlierURI
-		s.bindings = s.bindings[:len(s.bindings)-1]
+	if len(s.bindings) > n {
+		s.dropFrom(n)
 	}
 }
 
-func (s *scope) uri(prefix string) string {
-	if len(s.bindings) > 0 {
-		if n := s.byPrefix[prefix]; n > 0 {
-			return s.bindings[n-1].uri
+func (s *scope) dropFrom(n int) {
+	if s.byPrefix != nil {
+		for _, b := range slices.Backward(s.bindings[n:]) {
+			s.byPrefix[b.prefix], s.byURI[b.uri] = b.hidesPrefix, b.earlierURI
 		}
 	}
-	if prefix == "xml" {
-		return XMLNamespace
+	s.bindings = s.bindings[:n]
+}
+
+// find returns the number of the binding in force for a prefix, or 0.
+func (s *scope) find(prefix string) int {
+	if s.byPrefix != nil {
+		return s.byPrefix[prefix]
 	}
-	return ""
+	n := len(s.bindings)
+	for n > 0 && s.bindings[n-1].prefix != prefix {
+		n--
+	}
+	return n
+}
+
+func (s *scope) uri(prefix string) (uri string, bound bool) {
+	if n := s.find(prefix); n > 0 {
+		return s.bindings[n-1].uri, true
+	}
+	if prefix == "xml" {
+		return XMLNamespace, true
+	}
+	return "", false
 }
 
 // prefix finds a prefix, other than the default, that stands for uri.
 func (s *scope) prefix(uri string) (string, bool) {
-	for n := s.byURI[uri]; n > 0; n = s.bindings[n-1].earlierURI {
-		if prefix := s.bindings[n-1].prefix; prefix != "" && s.byPrefix[prefix] == n {
-			return prefix, true
+	n := len(s.bindings)
+	if s.byURI != nil {
+		n = s.byURI[uri]
+	}
+	for n > 0 {
+		b := &s.bindings[n-1]
+		if b.uri == uri && b.prefix != "" && s.find(b.prefix) == n {
+			return b.prefix, true
+		}
+		if n--; s.byURI != nil {
+			n = b.earlierURI
 		}
 	}
 	return "xml", uri == XMLNamespace
 }
 
-// repeatedAttribute returns an attribute or declaration that the element has twice, or nil.
-func repeatedAttribute(element *tree.Element, count int) *tree.Element {
-	const fewEnoughToCompare = 12
-	var seen map[[2]string]bool
-	if count > fewEnoughToCompare {
-		seen = make(map[[2]string]bool, count)
+// An attribute, or a namespace declaration, of the tag that is being read or written.
+type attribute struct {
+	prefix, name, namespace string
+	value                   string
+	at                      int  // in the text
+	single                  bool // quoted with '
+}
+
+// declares returns the prefix that a binds, if it is a declaration.
+func (a *attribute) declares() (prefix string, ok bool) {
+	if a.prefix == "xmlns" {
+		return a.name, true
 	}
-	for a := element.FirstChild(); count > 0; a = a.NextSibling() {
-		if !isAttribute(a) {
-			continue
-		}
-		count--
-		key := [2]string{a.Namespace(), a.Name()}
-		if seen[key] {
-			return a
-		}
-		if seen != nil {
+	return "", a.prefix == "" && a.name == "xmlns"
+}
+
+// repeated returns the index of an attribute that has the name of an earlier one, or 0.
+func repeated(attributes []attribute) int {
+	if len(attributes) > fewEnoughToCompare {
+		seen := make(map[[2]string]bool, len(attributes))
+		for i, a := range attributes {
+			key := [2]string{a.namespace, a.name}
+			if seen[key] {
+				return i
+			}
 			seen[key] = true
-			continue
 		}
-		for b, left := a.NextSibling(), count; left > 0; b = b.NextSibling() {
-			if isAttribute(b) {
-				if left--; b.Name() == key[1] && b.Namespace() == key[0] {
-					return b
-				}
+		return 0
+	}
+	for i := 1; i < len(attributes); i++ {
+		for j := range i {
+			if attributes[i].name == attributes[j].name && attributes[i].namespace == attributes[j].namespace {
+				return i
 			}
 		}
 	}
-	return nil
+	return 0
 }
-
-// isAttribute is true of namespace declarations too.
-func isAttribute(e *tree.Element) bool { return e.Type()&^3 == Attribute }

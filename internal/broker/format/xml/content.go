@@ -1,0 +1,247 @@
+package xml
+
+import "github.com/sluicemq/sluice/internal/broker/tree"
+
+// A frame is an element whose content is being read.
+type frame struct {
+	e     *tree.Element // nil if it is only checked
+	depth int
+	// batchEnd, if not 0, is where a large element leaves its children for later.
+	batchEnd int
+
+	hasElements bool
+	textIsChild bool // and not the value of e
+	hasText     bool // as a child
+}
+
+// element reads an element whose '<' has been read.
+func (p *parser) element(parent *tree.Element, depth int) {
+	if depth > MaxDepth {
+		p.fail("elements are nested deeper than the limit of %d", MaxDepth)
+	}
+	var t tag
+	p.startTag(&t)
+	switch {
+	case parent == nil:
+		p.pass(&t, depth)
+	case p.Opaque.has(&t):
+		p.pass(&t, depth)
+		parent.Append(BitStream, t.namespace, t.name, tree.Character(p.text[t.start-1:p.at]))
+	default:
+		p.build(parent, &t, depth)
+	}
+	p.scope.unbind(t.bindings)
+}
+
+// pass checks what follows a start tag, and reports whether there are elements in it.
+func (p *parser) pass(t *tag, depth int) (hasElements bool) {
+	if t.empty {
+		return false
+	}
+	if p.skip(inText); !p.accept("</") {
+		f := frame{depth: depth}
+		p.content(&f)
+		hasElements = f.hasElements
+	}
+	p.endTag(t)
+	if p.checking && hasElements && len(p.open) == 0 && p.at-t.start >= p.sizes.batch {
+		p.ends[t.start] = p.at
+	}
+	return hasElements
+}
+
+func (p *parser) build(parent *tree.Element, t *tag, depth int) {
+	start := p.at
+	if !t.empty {
+		p.skip(inText)
+	}
+	text := p.text[start:p.at]
+	if t.empty || p.accept("</") {
+		p.buildLeaf(parent, t, text)
+		return
+	}
+	p.at = start
+	f := frame{e: parent.Append(Folder, t.namespace, t.name, tree.Value{}), depth: depth, textIsChild: p.dialect != Compact}
+	isNil := p.dialect == Compact && p.isNil()
+	p.appendAttributes(f.e)
+	p.content(&f)
+	p.endTag(t)
+	if f.hasElements || f.hasText {
+		return
+	}
+	how := p.run.how()
+	if text = p.run.take(); text != "" || how != 0 {
+		f.e.SetType(Field | how)
+	}
+	if text != "" || !isNil {
+		f.e.SetValue(tree.Character(text))
+	}
+}
+
+// buildLeaf is the short way for an element that holds at most plain text.
+func (p *parser) buildLeaf(parent *tree.Element, t *tag, text string) {
+	typ, value := Folder, tree.Character(text)
+	switch {
+	case p.dialect == Compact && text != "":
+		typ = Field
+	case text != "" || p.dialect == Compact && p.isNil():
+		value = tree.Value{}
+	}
+	e := parent.Append(typ, t.namespace, t.name, value)
+	if len(p.attributes) > 0 {
+		p.appendAttributes(e)
+	}
+	if p.dialect != Compact && text != "" {
+		add(e, GenericContent, "", text)
+	}
+	if !t.empty {
+		p.endTag(t)
+	}
+}
+
+// how returns the bits of a type that say whether a run was CDATA.
+func (r *run) how() tree.Type {
+	switch {
+	case r.cdata && r.plain:
+		return HybridValue ^ Value
+	case r.cdata:
+		return CDataValue ^ Value
+	}
+	return 0
+}
+
+// content reads up to the name in the end tag, or to the end of a batch. Text
+// that is to be the element's value is left in the run.
+func (p *parser) content(f *frame) {
+	if stopped := p.items(f); stopped {
+		return
+	}
+	if !p.accept("</") {
+		p.expected("an end tag")
+	}
+	if f.textIsChild {
+		p.flush(f)
+	}
+}
+
+// items reads up to an end tag or the end of the text, unless a batch stops it first.
+func (p *parser) items(f *frame) (stopped bool) {
+	for {
+		start := p.at
+		if f.e == nil || f.hasElements && !p.RetainMixedContent {
+			p.skip(inText | space)
+		} else if p.skip(inText) {
+			p.gather(f, p.text[start:p.at])
+		}
+		switch rest := p.text[p.at:]; {
+		case len(rest) > 1 && rest[0] == '<' && rest[1] != '!' && rest[1] != '?':
+			if rest[1] == '/' {
+				return false
+			}
+			if stopped := p.child(f); stopped {
+				return true
+			}
+		case rest == "":
+			return false
+		default:
+			p.rareItem(f)
+		}
+	}
+}
+
+func (p *parser) child(f *frame) (stopped bool) {
+	if f.e != nil && p.RetainMixedContent {
+		p.flush(f)
+	} else if !f.hasElements {
+		p.run.drop()
+	}
+	f.hasElements = true
+	switch {
+	case f.batchEnd == 0 || len(p.open) > 0:
+		p.at++
+		p.element(f.e, f.depth+1)
+	case p.at >= f.batchEnd:
+		f.e.SetRest(&rest{p.outer, p.at})
+		return true
+	default:
+		p.at++
+		p.deferElement(f.e)
+	}
+	return false
+}
+
+func (p *parser) rareItem(f *frame) {
+	switch {
+	case p.sees("&"):
+		text, entity := p.reference()
+		if p.gather(f, text); entity != nil && entity.text != "" {
+			p.entityContent(f, entity)
+		}
+	case p.accept("<![CDATA["):
+		p.cdata(f, p.until("]]>"))
+	case p.sees("<!--") || p.sees("<?"):
+		if t, name, text, retained := p.remark(); retained && f.e != nil {
+			if p.RetainMixedContent {
+				p.flush(f)
+			}
+			add(f.e, t, name, text)
+		}
+	case p.accept("<"):
+		p.expected("a name, a comment or a CDATA section")
+	case p.sees("]]>"):
+		p.fail("']]>' is not allowed in text; write ]]&gt;")
+	default:
+		p.gather(f, p.char(""))
+	}
+}
+
+func (p *parser) wantsText(f *frame) bool {
+	return f.e != nil && (!f.hasElements || p.RetainMixedContent)
+}
+
+func (p *parser) gather(f *frame, text string) {
+	if text != "" && p.wantsText(f) {
+		p.run.add(text)
+		p.run.plain = true
+	}
+}
+
+func (p *parser) cdata(f *frame, text string) {
+	if !p.wantsText(f) {
+		return
+	}
+	if p.dialect != Compact {
+		p.flush(f)
+	}
+	p.run.add(text)
+	if p.run.cdata = true; p.dialect != Compact {
+		p.flush(f)
+	}
+}
+
+// flush makes a child of the run, and will of all later text of the element.
+func (p *parser) flush(f *frame) {
+	f.textIsChild = true
+	if p.run.plain || p.run.cdata {
+		f.hasText = true
+		t := Value | p.run.how()
+		add(f.e, t, "", p.run.take())
+	}
+}
+
+func (p *parser) entityContent(f *frame, entity *entity) {
+	marked := f.e != nil && p.dialect != Compact
+	if marked {
+		p.flush(f)
+		add(f.e, GenericEntityReferenceStart, "", entity.name)
+	}
+	p.enter(entity)
+	if p.items(f); p.at < len(p.text) {
+		p.fail("an end tag must be in the same entity as its start tag")
+	}
+	p.leave()
+	if marked {
+		p.flush(f)
+		add(f.e, GenericEntityReferenceEnd, "", entity.name)
+	}
+}
