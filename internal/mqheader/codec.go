@@ -160,15 +160,20 @@ func (c *codec) standardOpening(next *Content) {
 // stamp is PutDate and PutTime. MQ does not check them, so text that is no time
 // reads as the zero time, which is written as blanks.
 func (c *codec) stamp(at *time.Time) {
-	var date, clock string
-	if utc := at.UTC(); !at.IsZero() {
-		date, clock = utc.Format("20060102"), fmt.Sprintf("%s%02d", utc.Format("150405"), utc.Nanosecond()/1e7)
-	}
+	date, clock := FormatStamp(*at)
 	c.text(&date, 8)
 	c.text(&clock, 8)
 	if c.reading {
 		*at = ParseStamp(date, clock)
 	}
+}
+
+// FormatStamp returns a time as a PutDate and a PutTime, which are empty for the zero time.
+func FormatStamp(at time.Time) (date, clock string) {
+	if at = at.UTC(); at.IsZero() {
+		return "", ""
+	}
+	return at.Format("20060102"), fmt.Sprintf("%s%02d", at.Format("150405"), at.Nanosecond()/1e7)
 }
 
 // ParseStamp returns the time that a PutDate and a PutTime give, or else the zero time.

@@ -92,7 +92,10 @@ type folderParser struct {
 	left    int // bytes of input at the problem
 }
 
-const folderSpace = " \t\r\n"
+const (
+	folderSpace = " \t\r\n"
+	notInNames  = folderSpace + `<>/="'&!?`
+)
 
 func (p *folderParser) fail(format string, args ...any) {
 	if p.problem == "" {
@@ -127,7 +130,7 @@ func (p *folderParser) name() string {
 	if p.count++; p.count > MaxElements {
 		p.fail("it has more than the limit of %d elements and attributes", MaxElements)
 	}
-	name := p.until(folderSpace + `<>/="'&!?`)
+	name := p.until(notInNames)
 	if name == "" {
 		p.fail("a name is missing")
 	}
