@@ -134,6 +134,7 @@ const (
 	ErrChannelNotFound             Reason = 4032
 	ErrWrongChannelType            Reason = 4041
 	ErrChannelAlreadyExists        Reason = 4042
+	ErrChannelNotActive            Reason = 4064
 	ErrQueueStatusNotFound         Reason = 4091
 )
 
@@ -271,5 +272,6 @@ var commandReasons = map[Reason]reasonText{
 	ErrChannelNotFound:             {"MQRCCF_CHANNEL_NOT_FOUND", "no channel has that name"},
 	ErrWrongChannelType:            {"MQRCCF_WRONG_CHANNEL_TYPE", "the parameter does not apply to this type of channel"},
 	ErrChannelAlreadyExists:        {"MQRCCF_CHANNEL_ALREADY_EXISTS", "a channel of that name exists"},
+	ErrChannelNotActive:            {"MQRCCF_CHANNEL_NOT_ACTIVE", "the channel is not running"},
 	ErrQueueStatusNotFound:         {"MQRCCF_Q_STATUS_NOT_FOUND", "the queue has no status"},
 }

@@ -42,6 +42,10 @@ type Config struct {
 	Paths []string
 	Files fs.FS
 
+	// Hold keeps services and channels stopped, so that a script from elsewhere
+	// can be loaded without running the programs that it names.
+	Hold bool
+
 	Logger *slog.Logger // slog.Default() if nil
 
 	openStore       func(path string) (vfs.FS, error) // tests put a failing disk here

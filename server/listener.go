@@ -177,15 +177,36 @@ func (l *boundedListener) Accept() (net.Conn, error) {
 }
 
 // A boundedConn limits each write rather than the whole response, which may
-// rightly take long: a get that waits, or a browse of a deep queue.
+// rightly take long: a get that waits, or a browse of a deep queue. A handler's
+// own deadline holds too, so a write ends at the earlier of the two.
 type boundedConn struct {
 	net.Conn
 	free func()
 	keep func() bool // spares it from being closed as soon as the listener stops
+
+	mu             sync.Mutex
+	given, stalled time.Time // the two deadlines; zero is none
+}
+
+// limitWrites sets one of the two deadlines.
+func (c *boundedConn) limitWrites(which *time.Time, deadline time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	*which = deadline
+	if c.given.IsZero() || !c.stalled.IsZero() && c.stalled.Before(c.given) {
+		return c.Conn.SetWriteDeadline(c.stalled)
+	}
+	return c.Conn.SetWriteDeadline(c.given)
+}
+
+func (c *boundedConn) SetWriteDeadline(t time.Time) error { return c.limitWrites(&c.given, t) }
+
+func (c *boundedConn) SetDeadline(t time.Time) error {
+	return errors.Join(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }
 
 func (c *boundedConn) Write(data []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
+	if err := c.limitWrites(&c.stalled, time.Now().Add(stallTimeout)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Write(data)

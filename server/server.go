@@ -45,6 +45,7 @@ type Server struct {
 
 	// In the order that they start. After a failed start the later ones are nil.
 	manager     *qmgr.Manager
+	commands    *command.Executor
 	admin, http *listener // nil when off
 	broker      *broker.Broker
 	api         *rest.Handler
@@ -115,6 +116,9 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	s.blankRunFile()
+	if err := s.openCommands(); err != nil {
+		return err
+	}
 	if s.admin, err = listen("--admin-port", address, s.config.AdminPort, s.config.Logger); err != nil {
 		return err
 	}
@@ -138,7 +142,7 @@ func (s *Server) start(ctx context.Context) error {
 	s.api = rest.NewHandler(rest.Config{
 		QueueManager: s.Name(),
 		Connect:      s.manager.Connect,
-		Commands:     command.NewExecutor(s.manager, s.config.Logger),
+		Commands:     s.commands,
 		Deploy:       s.deploy,
 		Undeploy:     s.broker.Undeploy,
 		Users:        users,
@@ -150,7 +154,19 @@ func (s *Server) start(ctx context.Context) error {
 	if err := run.Write(s.config.Data); err != nil {
 		s.config.Logger.Warn("commands cannot find this server through --data; give them --server and the password", "error", err)
 	}
+	s.commands.StartServices() // last, as they may be clients of this server
 	return nil
+}
+
+func (s *Server) openCommands() error {
+	s.commands = command.NewExecutor(s.manager, s.config.Logger)
+	if s.config.Hold {
+		s.config.Logger.Info("services and channels are held stopped")
+		return nil
+	}
+	folder, err := filepath.Abs(s.config.Data)
+	s.commands.Release(folder)
+	return err
 }
 
 func (s *Server) openManager() error {
@@ -164,7 +180,7 @@ func (s *Server) openManager() error {
 	return err
 }
 
-// shutDown stops what has started. HTTP requests finish before the flows that
+// shutDown stops what has started. Services, which may be clients, stop first. HTTP requests finish before the flows that
 // they need, and flows and admin requests before the queues.
 func (s *Server) shutDown() error {
 	within := func(limit time.Duration, stop func(context.Context) error) {
@@ -173,6 +189,9 @@ func (s *Server) shutDown() error {
 		if err := stop(ctx); err != nil {
 			s.config.Logger.Warn("stopping without waiting longer", "limit", limit, "error", err)
 		}
+	}
+	if s.commands != nil {
+		s.commands.StopServices()
 	}
 	var admin sync.WaitGroup
 	if s.api != nil {

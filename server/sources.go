@@ -110,18 +110,25 @@ func (s *Server) applyScript(ctx context.Context, script script) error {
 }
 
 // runScript goes on after a failure, as runmqsc does, so that one start lists
-// them all. An object that exists already is no failure.
+// them all. It is no failure that an object is already there, gone, started or stopped.
 func (s *Server) runScript(ctx context.Context, name string, script io.Reader, found bool) error {
 	logger := s.config.Logger.With("script", name)
-	commands := command.NewExecutor(purgeGuard{s.manager, logger, found}, logger)
+	caller := command.Caller{User: auth.Admin, Origin: command.OriginStartUp, Guard: purgeGuard{s.manager, logger, found}.around, Logger: logger}
 	var failures []error
+	noted := map[string]bool{"": true}
 	for statement, err := range mqsc.Statements(script, 1) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return errors.Join(append(failures, fmt.Errorf("%s: %w", name, err))...)
 		}
-		for reply := range mqsc.Execute(commands, auth.Admin, statement) {
-			if reply.Outcome != mqsc.Succeeded && reply.Code != command.ObjectExists.Code {
+		for reply := range mqsc.Execute(s.commands, caller, statement) {
+			switch {
+			case reply.Moot:
+				logger.Debug("nothing to do", "line", reply.Line, "cause", reply.Detail)
+			case reply.Outcome != mqsc.Succeeded:
 				failures = append(failures, fmt.Errorf("%s:%d:%d: %s: %s", name, reply.Line, reply.Column, reply.Code, reply.Detail))
+			case !noted[reply.Note]:
+				noted[reply.Note] = true
+				logger.Warn(reply.Note, "line", reply.Line)
 			}
 		}
 		if len(failures) == maxScriptErrors {

@@ -91,7 +91,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	cobra.EnableCommandSorting = false
-	root.AddCommand(newDemoCommand(), newServeCommand(), newMQSCCommand(), newPutCommand(), newGetCommand(),
+	root.AddCommand(newDemoCommand(), newServeCommand(), newMQSCCommand(), newDumpCommand(), newPutCommand(), newGetCommand(),
 		newDeployCommand(), newUndeployCommand(), newStoreCommand())
 	addUnsupportedCommands(root)
 	return root

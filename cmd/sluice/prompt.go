@@ -36,7 +36,9 @@ func newPrompt(ctx context.Context, c *client.Client) *prompt {
 	p.SetTabCompletionStyle(liner.TabPrints)
 	p.SetWordCompleter(func(line string, cursor int) (string, []string, string) {
 		typed := []rune(line)
-		head, completions := mqsc.Complete(p.begun+string(typed[:cursor]), func(prefix string) []string { return queueNames(ctx, c, prefix) })
+		head, completions := mqsc.Complete(p.begun+string(typed[:cursor]), func(family *object.Type, prefix string) []string {
+			return objectNames(ctx, c, family, prefix)
+		})
 		return strings.TrimPrefix(head, p.begun), completions, string(typed[cursor:])
 	})
 	return p
@@ -68,16 +70,13 @@ func (p *prompt) Read(into []byte) (int, error) {
 	return p.line.Read(into)
 }
 
-// queueNames gives no names rather than an error in the middle of a line.
-func queueNames(ctx context.Context, c *client.Client, prefix string) (names []string) {
-	if prefix != "" && object.CheckName(prefix) != nil {
-		return nil
-	}
+// objectNames gives no names rather than an error in the middle of a line.
+func objectNames(ctx context.Context, c *client.Client, family *object.Type, prefix string) (names []string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	replies, _ := c.MQSC(ctx, "DISPLAY QUEUE('"+prefix+"*')")
+	replies, _ := c.MQSC(ctx, "DISPLAY "+family.Keyword+"("+object.Quote(prefix+"*")+")")
 	for _, reply := range replies {
-		if name, found := reply.Attributes["QUEUE"].(string); found {
+		if name, found := reply.Attributes[family.Key.Name].(string); found {
 			names = append(names, name)
 		}
 	}

@@ -1,119 +1,155 @@
 // Package command is the one layer through which administrators change and
-// inspect a queue manager. MQSC builds its commands; it checks them against the
-// tables of package object, so that no other way in can check less.
+// inspect a queue manager. MQSC and PCF build its commands; it checks them against
+// the tables of package object, so that no way in can check less.
+//
+// A Form describes one command: its verb and object, PCF number, parameters and
+// message. The grammar of MQSC and the compatibility page are views of Forms.
 package command
 
 import (
-	"errors"
+	"cmp"
 	"iter"
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/mq"
 )
-
-// Manager is the part of a queue manager that commands act on.
-type Manager interface {
-	DefineQueue(name string, attributes mq.Attributes, replace bool) error
-	AlterQueue(name string, changes mq.Attributes) error
-	DeleteQueue(name string, purge bool) error
-	ClearQueue(name string) error
-	Queue(name string) (mq.Attributes, error)
-	QueueNames() []string
-}
 
 // A Verb is what a command does, as MQSC spells it.
 type Verb string
 
 // The verbs that Sluice implements.
 const (
-	Define  Verb = "DEFINE"
 	Alter   Verb = "ALTER"
-	Delete  Verb = "DELETE"
 	Clear   Verb = "CLEAR"
+	Define  Verb = "DEFINE"
+	Delete  Verb = "DELETE"
 	Display Verb = "DISPLAY"
+	Ping    Verb = "PING"
+	Refresh Verb = "REFRESH"
+	Reset   Verb = "RESET"
+	Set     Verb = "SET"
+	Start   Verb = "START"
+	Stop    Verb = "STOP"
 )
 
 // A Command is a request about one object, or for Display about all that match.
 type Command struct {
 	Verb Verb
-	Type *object.Type
-	Name string // for Display, a trailing * matches any ending
+	Type *object.Type // a variant, or a family if the command does not say which
+	Name string       // for Display, a trailing * matches any ending
 
-	Attributes mq.Attributes // Define and Alter
+	Attributes mq.Attributes // to set
+	Parameters mq.Attributes // those of the Form
 	Like       string        // Define: the object that lends the other attributes
-	Replace    bool          // Define
-	Force      bool          // Alter
-	Purge      bool          // Delete
+
+	// Display shows what Show names. If it names nothing, Display shows all of
+	// an object that was named exactly, and little more than the names of others.
+	Show  []mq.Selector
+	All   bool
+	Where *Filter
+}
+
+// Parameter returns a parameter's value, or its default.
+func (c Command) Parameter(p *object.Attribute) mq.Value {
+	if value, given := c.Parameters[p.Selector]; given {
+		return value
+	}
+	return p.Default
+}
+
+// Has reports whether a parameter that is on or off is on.
+func (c Command) Has(p *object.Attribute) bool { return c.Parameter(p).Int == 1 }
+
+// String returns the command in MQSC, with passwords masked.
+func (c Command) String() string {
+	words := []string{string(c.Verb), c.Type.Keyword}
+	if c.Name != "" {
+		words[1] += "(" + object.Quote(c.Name) + ")"
+	}
+	if _, variant, found := strings.Cut(c.Type.String(), " "); found {
+		words = append(words, variant)
+	}
+	if c.Like != "" {
+		words = append(words, "LIKE("+object.Quote(c.Like)+")")
+	}
+	add := func(table []*object.Attribute, values mq.Attributes) {
+		for _, a := range table {
+			if value, given := values[a.Selector]; given {
+				words = append(words, a.Source(value))
+			}
+		}
+	}
+	add(c.Type.Attributes, c.Attributes)
+	if form := FormFor(c.Verb, c.Type); form != nil {
+		add(form.Parameters, c.Parameters)
+	}
+	return strings.Join(words, " ")
 }
 
 // A Response is one message in answer to a command.
 type Response struct {
 	Message
 
-	// Display sets these.
+	// Note says what the command does not do that it would in IBM MQ.
+	Note string
+
+	// These are set when the response shows something. Attributes holds its name
+	// and type too, and passwords are masked.
+	Type       *object.Type
 	Name       string
 	Attributes mq.Attributes
 }
 
-// An Executor runs commands against one queue manager.
-type Executor struct {
-	manager Manager
-	logger  *slog.Logger
-
-	// A change reads definitions before it writes one, so changes take turns.
-	changing sync.Mutex
-}
-
-// NewExecutor returns an Executor that logs who changed what.
-func NewExecutor(manager Manager, logger *slog.Logger) *Executor {
-	return &Executor{manager: manager, logger: logger}
-}
-
-// Execute runs c for user. A change is on disk when it returns, and has one
-// response. Display has one for each object, read as the caller asks for it.
-// An error ends the responses. It is an *Error, and means that nothing changed,
-// unless it is also mq.ErrConnectionBroken.
-func (e *Executor) Execute(user string, c Command) iter.Seq2[Response, error] {
-	if c.Type != object.LocalQueue {
-		return only(Message{}, NotSupported(string(c.Verb)+" "+c.Type.Keyword))
-	}
-	if c.Verb == Display {
-		return e.displayQueues(c.Name)
-	}
-	message, err := e.changeQueue(c)
-	if errors.Is(err, ErrNoChange) {
-		err = nil
-	} else if err == nil {
-		e.logger.Info("changed", "user", user, "command", c.String())
-	}
-	return only(message, err)
-}
-
-// ErrNoChange from a Manager means that there was nothing to do. The command
-// succeeds, and is not logged.
-var ErrNoChange = errors.New("nothing changed")
-
-// String returns a change much as MQSC spells it.
-func (c Command) String() string {
-	words := []string{string(c.Verb), c.Type.Keyword + "(" + c.Name + ")"}
-	for _, a := range c.Type.Attributes {
-		if value, given := c.Attributes[a.Selector]; given {
-			words = append(words, a.Clause(value))
+// Fields returns the attributes in the order in which runmqsc shows them.
+func (r Response) Fields() iter.Seq2[*object.Attribute, mq.Value] {
+	return func(yield func(*object.Attribute, mq.Value) bool) {
+		if r.Type == nil {
+			return
+		}
+		table := r.Type.Attributes
+		for _, head := range []*object.Attribute{r.Type.Selects, r.Type.Key} {
+			if head != nil && !slices.Contains(table, head) {
+				table = slices.Concat([]*object.Attribute{head}, table)
+			}
+		}
+		for _, a := range table {
+			if value, shown := r.Attributes[a.Selector]; shown && !yield(a, value) {
+				return
+			}
 		}
 	}
-	for word, given := range map[string]bool{"LIKE(" + c.Like + ")": c.Like != "", "REPLACE": c.Replace, "FORCE": c.Force, "PURGE": c.Purge} {
-		if given {
-			words = append(words, word)
-		}
-	}
-	slices.Sort(words[2:])
-	return strings.Join(words, " ")
 }
 
-func only(message Message, err error) iter.Seq2[Response, error] {
-	return func(yield func(Response, error) bool) { yield(Response{Message: message}, err) }
+// A Caller is whoever gives a command.
+type Caller struct {
+	User    string
+	Origin  int32          // for events
+	Message *mq.Descriptor // of the command, if it came as a message
+	Logger  *slog.Logger   // for its changes, if not the Executor's
+
+	// Guard, if set, stands around each change. It may return ErrNoChange.
+	Guard func(c Command, run func() error) error
+}
+
+// The origins of a command, which are IBM's MQEVO_ numbers.
+const (
+	OriginConsole = 1
+	OriginStartUp = 2
+	OriginMessage = 3
+)
+
+func (c Caller) guarded(command Command, run func() error) error {
+	if c.Guard == nil {
+		return run()
+	}
+	return c.Guard(command, run)
+}
+
+// matches reports whether a name fits a pattern that may end in *.
+func matches(pattern, name string) bool {
+	stem, generic := strings.CutSuffix(cmp.Or(pattern, "*"), "*")
+	return name == stem || generic && strings.HasPrefix(name, stem)
 }

@@ -15,7 +15,7 @@ import (
 // The scripts of package mqsc cover the rest. These are what MQSC cannot say.
 
 func failure(executor *command.Executor, c command.Command) error {
-	for _, err := range executor.Execute("admin", c) {
+	for _, err := range executor.Execute(command.Caller{User: "admin"}, c) {
 		if err != nil {
 			return err
 		}
@@ -41,9 +41,11 @@ func TestAChangeThatChangesNothingIsNotWritten(t *testing.T) {
 	disk := crashfs.New()
 	executor := command.NewExecutor(qmgrtest.Open(t, disk), slog.New(slog.DiscardHandler))
 	execute := func(verb command.Verb, depth int32) error {
-		return failure(executor, command.Command{
-			Verb: verb, Type: object.LocalQueue, Name: "Q", Replace: true, Attributes: mq.Attributes{mq.AttrMaxDepth: {Int: depth}},
-		})
+		c := command.Command{Verb: verb, Type: object.LocalQueue, Name: "Q", Attributes: mq.Attributes{mq.AttrMaxDepth: {Int: depth}}}
+		if verb == command.Define {
+			c.Parameters = mq.Attributes{object.Replace.Selector: {Int: 1}}
+		}
+		return failure(executor, c)
 	}
 	if err := execute(command.Define, 7); err != nil {
 		t.Fatal(err)

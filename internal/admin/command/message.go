@@ -9,7 +9,8 @@ import (
 	"github.com/sluicemq/sluice/mq"
 )
 
-// A Message is one of IBM's AMQ messages.
+// A Message is one of IBM's AMQ messages. The texts are runmqsc's, product name
+// and all, because scripts search for them.
 type Message struct {
 	Code string
 	Text string
@@ -17,33 +18,48 @@ type Message struct {
 
 func (m Message) String() string { return m.Code + ": " + m.Text }
 
-// The texts are runmqsc's, product name and all, because scripts search for them.
+func info(number int, text string) Message { return Message{fmt.Sprintf("AMQ%dI", number), text} }
+
+// Messages of failures.
 var (
-	QueueCreated   = Message{"AMQ8006I", "IBM MQ queue created."}
-	QueueDeleted   = Message{"AMQ8007I", "IBM MQ queue deleted."}
-	QueueChanged   = Message{"AMQ8008I", "IBM MQ queue changed."}
-	QueueCleared   = Message{"AMQ8022I", "IBM MQ queue cleared."}
 	QueueNotEmpty  = Message{"AMQ8143E", "IBM MQ queue not empty."}
-	ObjectInUse    = Message{"AMQ8148E", "IBM MQ object in use."}
-	ObjectExists   = Message{"AMQ8150E", "IBM MQ object already exists."}
 	SyntaxError    = Message{"AMQ8405I", "Syntax error detected at or near end of command segment below:-"}
-	QueueDetails   = Message{"AMQ8409I", "Display Queue details."}
 	AttributeError = Message{"AMQ8425E", "Attribute value error."}
-	unsupported    = Message{"AMQ8101S", "Not supported by Sluice."}
+
+	unsupported   = Message{"AMQ8101S", "Not supported by Sluice."}
+	objectInUse   = Message{"AMQ8148E", "IBM MQ object in use."}
+	objectExists  = Message{"AMQ8150E", "IBM MQ object already exists."}
+	wrongType     = Message{"AMQ8151E", "IBM MQ object has different type."}
+	likeWrongType = Message{"AMQ8153E", "Source IBM MQ object has wrong type."}
+	nameError     = Message{"AMQ8424E", "Error detected in a name keyword."}
+	notFound      = Message{"AMQ8459I", "Not Found."}
 )
 
-// Reasons that only commands give.
-const (
-	reasonNotSupported   mq.Reason = 2298 // MQRC_FUNCTION_NOT_SUPPORTED
-	reasonAttributeValue mq.Reason = 4005 // MQRCCF_ATTR_VALUE_ERROR
-)
+// messages holds the message for each reason that the queue manager or a service may give.
+var messages = map[mq.Reason]Message{
+	mq.ErrQueueNotEmpty:       QueueNotEmpty,
+	mq.ErrObjectInUse:         objectInUse,
+	mq.ErrObjectOpen:          objectInUse,
+	mq.ErrObjectDamaged:       {"AMQ8149S", "IBM MQ object damaged."},
+	mq.ErrProgramNotAvailable: {"AMQ8734E", "Command failed - Program could not be started."},
+	mq.ErrServiceRunning:      {"AMQ8737W", "Service already running."},
+	mq.ErrServiceStopped:      {"AMQ8738W", "Service is not running."},
+	mq.ErrNoStartCommand:      {"AMQ8739E", "Start command not defined for service."},
+	mq.ErrNoStopCommand:       {"AMQ8740E", "Stop command not defined for service."},
+}
 
 // An Error is a command that failed.
 type Error struct {
 	Message
-	Reason    mq.Reason
+	Reason    mq.Reason   // as IBM's command server gives it
 	Detail    error       // what happened, to which object, and what to do
-	Attribute mq.Selector // the attribute at fault, if one is
+	Attribute mq.Selector // the attribute or parameter at fault, if one is
+
+	// Moot says that the object is already there, gone, started or stopped.
+	// IGNSTATE(YES) turns such a failure into a success.
+	Moot bool
+	// Absent says that nothing has the name, or matches.
+	Absent bool
 }
 
 func (e *Error) Error() string { return e.String() + " " + e.Detail.Error() }
@@ -51,47 +67,98 @@ func (e *Error) Error() string { return e.String() + " " + e.Detail.Error() }
 // Unwrap lets errors.Is find the reason, and any cause that the detail wraps.
 func (e *Error) Unwrap() []error { return []error{e.Reason, e.Detail} }
 
-// NotSupported refuses something that IBM MQ has and Sluice lacks.
-func NotSupported(what string) *Error {
-	return &Error{
-		Message: unsupported,
-		Reason:  reasonNotSupported,
-		Detail:  fmt.Errorf("%s is %w; Sluice can define, alter, delete, display and clear local queues", what, object.ErrNotSupported),
+func failure(message Message, reason mq.Reason, format string, args ...any) *Error {
+	return &Error{Message: message, Reason: reason, Detail: fmt.Errorf(format, args...)}
+}
+
+func (e *Error) moot() *Error {
+	e.Moot = true
+	return e
+}
+
+func (e *Error) about(a *object.Attribute) *Error {
+	e.Attribute = a.Selector
+	return e
+}
+
+// NotSupported refuses something that IBM MQ has and Sluice lacks. The advice may be empty.
+func NotSupported(what, advice string) *Error {
+	if advice != "" {
+		advice = "; " + advice
 	}
+	return failure(unsupported, mq.ErrFunctionNotSupported, "%s is %w%s", what, object.ErrNotSupported, advice)
 }
 
 func badAttribute(selector mq.Selector, err error) *Error {
 	if errors.Is(err, object.ErrNotSupported) {
-		return &Error{Message: unsupported, Reason: reasonNotSupported, Detail: err, Attribute: selector}
+		return &Error{Message: unsupported, Reason: mq.ErrFunctionNotSupported, Detail: err, Attribute: selector}
 	}
-	return &Error{Message: AttributeError, Reason: reasonAttributeValue, Detail: err, Attribute: selector}
+	return &Error{Message: AttributeError, Reason: mq.ErrAttributeValue, Detail: err, Attribute: selector}
 }
 
-func notFound(name string) *Error {
-	return &Error{
-		Message: Message{"AMQ8147E", "IBM MQ object " + name + " not found."},
-		Reason:  mq.ErrUnknownObjectName,
-		Detail:  fmt.Errorf("no queue matches %s; names outside quotes are read in upper case, and DISPLAY QUEUE(*) lists them all", name),
-	}
+func invalid(a *object.Attribute, format string, args ...any) *Error {
+	return failure(AttributeError, mq.ErrAttributeValue, format, args...).about(a)
 }
 
-// failed gives the queue manager's error about a queue its AMQ message.
-func failed(name string, err error) *Error {
+func missing(a *object.Attribute, owner any) *Error {
+	message := Message{"AMQ8474E", "The required parameter " + a.Name + " was not specified."}
+	return failure(message, mq.ErrParameterMissing, "%s needs %s", owner, a.Name).about(a)
+}
+
+func unknownParameter(selector mq.Selector, owner string) *Error {
+	reason := mq.ErrCFINParameter
+	if selector.IsText() {
+		reason = mq.ErrCFSTParameter
+	} else if selector.IsBytes() {
+		reason = mq.ErrCFBSParameter
+	}
+	e := failure(AttributeError, reason, "%s has no attribute or parameter with the PCF id %d", owner, selector)
+	e.Attribute = selector
+	return e
+}
+
+// absent is the failure to find name, with the message that IBM MQ has for the type.
+func absent(t *object.Type, name string) *Error {
+	e := failure(Message{"AMQ8147E", "IBM MQ object " + name + " not found."}, mq.ErrUnknownObjectName,
+		"no %s matches %s; names outside quotes are read in upper case, and DISPLAY %s(*) lists them all", t.Noun, name, t.Family().Keyword)
+	switch t.Family() {
+	case object.Channel:
+		e.Reason = mq.ErrChannelNotFound
+	case object.ChannelRule:
+		e.Message, e.Reason = Message{"AMQ8884E", "Channel authentication record not found."}, mq.ErrChannelAuthNotFound
+	case object.Authority:
+		e = failure(notFound, mq.ErrNoneFound, "no authority record matches; DISPLAY AUTHREC lists them all")
+	case object.ChannelStatus:
+		e = failure(Message{"AMQ8420I", "Channel Status not found."}, mq.ErrChannelStatusNotFound, "%s", noChannels)
+	case object.ListenerStatus:
+		e.Reason, e.Detail = mq.ErrListenerStatusNotFound, errors.New(noChannels)
+	case object.ServiceStatus:
+		e.Reason, e.Detail = mq.ErrServiceStatusNotFound, fmt.Errorf("no running service of SERVTYPE(SERVER) matches %s", name)
+	}
+	e.Absent = true
+	return e
+}
+
+// failed gives an error from the queue manager or a service its AMQ message.
+func (c *call) failed(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	e := &Error{Reason: cmp.Or(mq.ReasonOf(err), mq.ErrResourceProblem), Detail: err}
-	switch e.Reason {
+	reason := cmp.Or(mq.ReasonOf(err), mq.ErrResourceProblem)
+	if cause, ok := err.(*mq.Error); ok { //nolint:errorlint // only the outermost repeats the reason
+		err = cause.Detail
+	}
+	e := &Error{Message: messages[reason], Reason: reason, Detail: err}
+	switch reason {
 	case mq.ErrUnknownObjectName:
-		return notFound(name)
-	case mq.ErrObjectAlreadyExists:
-		e.Message, e.Detail = ObjectExists, fmt.Errorf("queue %s exists; add REPLACE, or use ALTER", name)
-	case mq.ErrQueueNotEmpty:
-		e.Message, e.Detail = QueueNotEmpty, fmt.Errorf("queue %s holds messages; get them first, or add PURGE to discard them", name)
+		e.Message = absent(c.Type, c.Name).Message
 	case mq.ErrObjectInUse:
-		e.Message = ObjectInUse
-	default:
-		e.Message = Message{"AMQ8101S", fmt.Sprintf("Error (%X) has occurred.", int32(e.Reason))}
+		e.Reason = mq.ErrObjectOpen
+	case mq.ErrServiceRunning, mq.ErrServiceStopped:
+		e.Moot = true
+	}
+	if e.Code == "" {
+		e.Message = Message{"AMQ8101S", fmt.Sprintf("Error (%X) has occurred.", int32(reason))}
 	}
 	return e
 }

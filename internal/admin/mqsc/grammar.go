@@ -1,8 +1,12 @@
 package mqsc
 
 import (
+	"cmp"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluicemq/sluice/internal/admin/command"
 	"github.com/sluicemq/sluice/internal/admin/object"
@@ -43,124 +47,101 @@ var verbSynonyms = map[string]string{
 	"REF": "REFRESH", "RES": "RESOLVE", "REV": "RVERIFY", "STA": "START",
 }
 
+// objectSynonyms holds the abbreviations of the objects that no table describes.
 var objectSynonyms = map[string]string{
-	"APS": "APSTATUS", "BP": "BUFFPOOL", "CHI": "CHINIT", "CHL": "CHANNEL", "CHS": "CHSTATUS", "CS": "CMDSERV",
-	"LSTR": "LISTENER", "NL": "NAMELIST", "PRO": "PROCESS", "Q": "QUEUE", "QA": "QALIAS", "QC": "QCLUSTER",
-	"QM": "QMODEL", "QMS": "QMSTATUS", "QR": "QREMOTE", "QS": "QSTATUS", "SEC": "SECURITY", "STC": "STGCLASS",
-	"THD": "THREAD", "TPS": "TPSTATUS",
+	"APS": "APSTATUS", "BP": "BUFFPOOL", "CS": "CMDSERV", "QC": "QCLUSTER", "STC": "STGCLASS", "THD": "THREAD",
 }
 
-// types holds the objects that Sluice has.
-var types = []*object.Type{object.LocalQueue}
+// zOSKeywords are those that only IBM MQ for z/OS has.
+const zOSKeywords = "ACTCHL ADOPTCHK ADOPTMCA BRIDGEEV CERTQSGL CFCONLOS CFSTRUCT CHIADAPS CHIDISPS CHISERVP CHLDISP CMDSCOPE DEFCDISP " +
+	"DNSGROUP DNSWLM GROUPUR IGQ IGQAUT IGQUSER INDXTYPE LSTRTMR LU62ARM LU62CHL LUGROUP LUNAME MAXCHL NLTYPE OPORTMAX OPORTMIN PSID " +
+	"QSGDISP RCVTIME RCVTMIN RCVTTYPE SCYCASE SPLPROT SQQMNAME SSLTASKS STGCLASS TCPCHL TCPKEEP TCPNAME TCPSTACK TPIPE TRAXSTR TRAXTBL"
 
-// options holds the keywords of each implemented verb that are not attributes.
-var options = map[command.Verb][]string{
-	command.Define:  {"LIKE", "REPLACE", "NOREPLACE"},
-	command.Alter:   {"FORCE"},
-	command.Delete:  {"PURGE", "NOPURGE"},
-	command.Clear:   {},
-	command.Display: {"ALL", "TYPE"},
-}
-
-// ibmOptions holds the keywords that only IBM MQ has, most of them on z/OS.
-var ibmOptions = map[command.Verb]string{
-	command.Define:  "CFSTRUCT CMDSCOPE INDXTYPE QSGDISP STGCLASS",
-	command.Alter:   "CFSTRUCT CMDSCOPE INDXTYPE QSGDISP STGCLASS",
-	command.Delete:  "AUTHREC CMDSCOPE IGNSTATE QSGDISP",
-	command.Clear:   "CMDSCOPE QSGDISP",
-	command.Display: "CFSTRUCT CLUSINFO CMDSCOPE INDXTYPE PSID QSGDISP STGCLASS TPIPE WHERE",
-}
-
-// otherQueueAttributes may be asked of any queue; a local one has none of them.
-const otherQueueAttributes = "CLUSDATE CLUSQMGR CLUSQT CLUSTIME QMID QTYPE RNAME RQMNAME TARGET TARGQ TARGTYPE XMITQ"
-
-func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
-
-func typeNamed(keyword string) *object.Type {
-	for _, t := range types {
-		if keyword == t.Keyword || slices.Contains(t.Synonyms, keyword) {
-			return t
+func listed(list, word string) bool {
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
 		}
+	}
+	return false
+}
+
+// types holds each type that a command names, by its keyword and its abbreviations.
+var types = sync.OnceValue(func() map[string]*object.Type {
+	named := map[string]*object.Type{}
+	for _, form := range command.Forms() {
+		// The family comes last, to take the keyword that its variants share.
+		for _, t := range slices.Concat(form.Type.Family().Variants, []*object.Type{form.Type.Family()}) {
+			for _, keyword := range append([]string{t.Keyword}, t.Synonyms...) {
+				named[keyword] = t
+			}
+		}
+	}
+	return named
+})
+
+// nounOf returns the full form of an object's keyword.
+func nounOf(keyword string) string {
+	if t := types()[keyword]; t != nil {
+		return t.Keyword
+	}
+	return cmp.Or(objectSynonyms[keyword], keyword)
+}
+
+func verbOf(keyword string) string { return cmp.Or(verbSynonyms[keyword], keyword) }
+
+// formOf returns the form of a verb and a noun in their full forms, or nil.
+func formOf(verb, noun string) *command.Form {
+	if t := types()[noun]; t != nil && listed(ibmCommands[verb], noun) {
+		return command.FormFor(command.Verb(verb), t)
 	}
 	return nil
 }
 
-// Complete returns the ways to finish the word at the end of a command, and the
-// text before that word. It asks for queue names only where one belongs.
-func Complete(text string, queues func(prefix string) []string) (head string, completions []string) {
-	start := strings.LastIndexAny(text, separators+"('") + 1
-	head, word := text[:start], text[start:]
-	before, quoted := strings.CutSuffix(head, "'")
-	before, inValue := strings.CutSuffix(strings.TrimRight(before, separators), "(")
-	list, err := parameters(before)
-	if err != nil {
-		return head, nil
-	}
-	if !quoted {
-		word = strings.ToUpper(word)
-	}
-	candidates, closing := keywordsAfter(list), ""
-	if inValue && len(list) > 1 {
-		candidates, closing = valuesOf(list[len(list)-1].keyword, func() []string { return queues(word) }), ")"
-	}
-	for _, candidate := range candidates {
-		switch {
-		case !strings.HasPrefix(candidate, word):
-		case quoted:
-			completions = append(completions, candidate+"'"+closing)
-		case candidate != strings.ToUpper(candidate):
-			completions = append(completions, "'"+candidate+"'"+closing)
-		default:
-			completions = append(completions, candidate+closing)
+// Commands returns each of IBM's commands, in order, with its form, or nil if Sluice lacks it.
+func Commands() iter.Seq2[string, *command.Form] {
+	return func(yield func(string, *command.Form) bool) {
+		for _, verb := range slices.Sorted(maps.Keys(ibmCommands)) {
+			for _, noun := range slices.Sorted(strings.FieldsSeq(ibmCommands[verb])) {
+				if !yield(verb+" "+noun, formOf(verb, noun)) {
+					return
+				}
+			}
 		}
 	}
-	slices.Sort(completions)
-	return head, completions
 }
 
-func keywordsAfter(list []parameter) (keywords []string) {
-	if len(list) == 0 {
-		for verb := range options {
-			keywords = append(keywords, string(verb)+" ")
-		}
-		return append(keywords, "END")
-	}
-	verb := command.Verb(expand(verbSynonyms, list[0].keyword))
-	switch {
-	case len(list) == 1 && verb == command.Display:
-		return []string{"QLOCAL(", "QUEUE("}
-	case len(list) == 1:
-		return []string{"QLOCAL("}
-	}
-	keywords = slices.Clone(options[verb])
-	for _, a := range object.LocalQueue.Attributes {
-		switch {
-		case verb == command.Display:
-			keywords = append(keywords, a.Name)
-		case verb != command.Define && verb != command.Alter, a.Support == object.ReadOnly:
-		case a.Kind == object.Switch:
-			keywords = append(keywords, a.Keywords()...)
-		default:
-			keywords = append(keywords, a.Name+"(")
+// keywords returns the words that may follow the command's object. Those that
+// need a value end in a parenthesis.
+func (r *request) keywords() (words []string) {
+	add := func(a *object.Attribute) {
+		if a.Kind == object.Switch {
+			words = append(words, a.Keywords()...)
+		} else {
+			words = append(words, a.Name+"(")
 		}
 	}
-	return keywords
-}
-
-func valuesOf(keyword string, queues func() []string) (values []string) {
-	a := object.LocalQueue.Named(keyword)
-	if a == nil || a.Kind == object.Name {
-		return queues()
+	for _, p := range r.form.Parameters {
+		add(p)
 	}
-	for _, choice := range a.Choices {
-		values = append(values, choice.Word)
+	if r.Type.Selects != nil && r.Type.Keyword == r.form.Type.Keyword && (r.form.Sets() || r.form.Lists()) {
+		add(r.Type.Selects)
 	}
-	return values
-}
-
-func expand(synonyms map[string]string, word string) string {
-	if full, found := synonyms[word]; found {
-		return full
+	if r.Verb == command.Define {
+		words = append(words, "LIKE(")
 	}
-	return word
+	if r.form.Lists() {
+		words = append(words, "ALL", "WHERE(")
+	}
+	for _, group := range r.form.Groups {
+		words = append(words, group.Keyword)
+	}
+	for _, a := range r.Type.Attributes {
+		if r.form.Lists() {
+			words = append(words, a.Name)
+		} else if r.form.Sets() && a.Support != object.ReadOnly {
+			add(a)
+		}
+	}
+	return words
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -36,17 +37,21 @@ type Reply struct {
 	Code    string  `json:"code"`
 	Reason  int32   `json:"reason,omitzero"`
 	Detail  string  `json:"detail,omitzero"` // what is wrong, and what to do
+	Note    string  `json:"note,omitzero"`   // what the command does not do that it would in IBM MQ
 
-	// Attributes holds what DISPLAY found, by MQSC name: numbers and strings.
+	// Moot marks a failure because the object is already there, gone, started or stopped.
+	Moot bool `json:"-"`
+
+	// Attributes holds what DISPLAY found, by MQSC name: numbers, strings and lists of strings.
 	Attributes map[string]any `json:"attributes,omitzero"`
 
 	// Text is all of the above as runmqsc prints it, without the last line end.
 	Text string `json:"text"`
 }
 
-// Execute runs a statement for user, as the replies are asked for. A statement
+// Execute runs a statement for a caller, as the replies are asked for. A statement
 // that is no command has none, and DISPLAY has one for each object.
-func Execute(executor *command.Executor, user string, s *Statement) iter.Seq[Reply] {
+func Execute(executor *command.Executor, caller command.Caller, s *Statement) iter.Seq[Reply] {
 	return func(yield func(Reply) bool) {
 		if !s.IsCommand() {
 			return
@@ -56,12 +61,12 @@ func Execute(executor *command.Executor, user string, s *Statement) iter.Seq[Rep
 			yield(r.failure(s, err))
 			return
 		}
-		for response, err := range executor.Execute(user, r.Command) {
+		for response, err := range executor.Execute(caller, r.Command) {
 			if err != nil {
 				yield(r.failure(s, err))
 				return
 			}
-			if !yield(r.success(s, response)) {
+			if !yield(success(s, response)) {
 				return
 			}
 		}
@@ -72,48 +77,63 @@ func (r *request) failure(s *Statement, err error) Reply {
 	reply, at := Reply{Outcome: Failed, Detail: err.Error()}, r.at
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		reply.Outcome, reply.Code, at = Malformed, command.SyntaxError.Code, syntax.start
-		reply.Text = command.SyntaxError.String() + "\n" + strings.ToValidUTF8(string(s.text[:syntax.end]), "?")
+		reply.Text = command.SyntaxError.String() + "\n" + strings.ToValidUTF8(s.masked()[:syntax.end], "?")
 	} else if failed, ok := errors.AsType[*command.Error](err); ok {
 		reply.Code, reply.Reason, reply.Detail = failed.Code, int32(failed.Reason), failed.Detail.Error()
-		reply.Text = failed.String()
+		reply.Text, reply.Moot = failed.String(), failed.Moot
 		if offset, found := r.attributeAt[failed.Attribute]; found {
 			at = offset
 		}
 	}
 	reply.Line, reply.Column = s.position(at)
-	reply.Text += fmt.Sprintf("\nLine %d, column %d: %s.", reply.Line, reply.Column, reply.Detail)
+	reply.Text += fmt.Sprintf("\nLine %d, column %d: %s", reply.Line, reply.Column, sentence(reply.Detail))
 	return reply
 }
 
-func (r *request) success(s *Statement, response command.Response) Reply {
-	reply := Reply{Line: s.Line, Outcome: Succeeded, Code: response.Code, Text: response.String()}
-	if r.Verb != command.Display {
+func sentence(text string) string {
+	if strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+func success(s *Statement, response command.Response) Reply {
+	reply := Reply{Line: s.Line, Outcome: Succeeded, Code: response.Code, Note: response.Note, Text: response.String()}
+	if response.Type == nil {
 		return reply
 	}
-	reply.Attributes = map[string]any{"QUEUE": response.Name, "TYPE": r.Type.Keyword}
-	clauses := []string{"QUEUE(" + response.Name + ")", "TYPE(" + r.Type.Keyword + ")"}
-	for _, a := range r.Type.Attributes {
-		if value := response.Attributes[a.Selector]; r.showAll || r.show[a.Selector] {
-			reply.Attributes[a.Name] = jsonValue(a, value)
-			clauses = append(clauses, a.Clause(value))
+	reply.Attributes = map[string]any{}
+	var clauses []string
+	for a, value := range response.Fields() {
+		reply.Attributes[a.Name] = jsonValue(a, value)
+		clause := a.Clause(value)
+		if a.Items > 0 && a.Selector.IsText() && value.Text != "" {
+			clause = a.Name + "(" + strings.Join(value.List(), "\n   "+strings.Repeat(" ", len(a.Name))+",") + ")"
 		}
+		clauses = append(clauses, clause)
 	}
 	reply.Text += columns(clauses)
 	return reply
 }
 
 func jsonValue(a *object.Attribute, value mq.Value) any {
-	if a.Kind == object.Integer && value.Int >= a.Min {
+	switch text := a.Format(value); {
+	case a.Items > 0:
+		return append([]string{}, a.Words(value)...)
+	case a.Kind == object.Integer && text == strconv.Itoa(int(value.Int)):
 		return value.Int
+	default:
+		return text
 	}
-	return a.Format(value)
 }
 
 // columns lays clauses out two to a line. One too wide for a column has a line
 // to itself.
 func columns(clauses []string) string {
 	const width = 40
-	narrow := func(clause string) bool { return utf8.RuneCountInString(clause) <= width-2 }
+	narrow := func(clause string) bool {
+		return utf8.RuneCountInString(clause) <= width-2 && !strings.Contains(clause, "\n")
+	}
 	var out strings.Builder
 	for len(clauses) > 0 {
 		if len(clauses) > 1 && narrow(clauses[0]) && narrow(clauses[1]) {

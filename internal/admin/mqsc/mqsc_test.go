@@ -18,15 +18,19 @@ import (
 
 	"github.com/sluicemq/sluice/internal/admin/command"
 	"github.com/sluicemq/sluice/internal/admin/mqsc"
+	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
 	"github.com/sluicemq/sluice/mq"
 )
 
+var admin = command.Caller{User: "admin"}
+
 var update = flag.Bool("update", false, "rewrite the expected transcripts")
 
 var (
 	dates = regexp.MustCompile(`DATE\(\d{4}-\d\d-\d\d\)`)
+	ids   = regexp.MustCompile(`QMID\(.*?\)`)
 	times = regexp.MustCompile(`TIME\(\d\d\.\d\d\.\d\d\)`)
 )
 
@@ -59,12 +63,12 @@ func run(manager *qmgr.Manager, script io.Reader) string {
 			return out.String() + "error: " + err.Error()
 		}
 		transcript.Statement(statement)
-		for reply := range mqsc.Execute(executor, "admin", statement) {
+		for reply := range mqsc.Execute(executor, admin, statement) {
 			transcript.Reply(reply)
 		}
 	}
 	status := transcript.Finish()
-	text := times.ReplaceAllString(dates.ReplaceAllString(out.String(), "DATE(yyyy-mm-dd)"), "TIME(hh.mm.ss)")
+	text := times.ReplaceAllString(dates.ReplaceAllString(ids.ReplaceAllString(out.String(), "QMID(QM1_yyyy-mm-dd_hh.mm.ss)"), "DATE(yyyy-mm-dd)"), "TIME(hh.mm.ss)")
 	return fmt.Sprintf("%sexit status %d\n", text, status)
 }
 
@@ -129,21 +133,30 @@ func TestInputThatCannotBeRead(t *testing.T) {
 }
 
 func TestComplete(t *testing.T) {
-	queues := func(string) []string { return []string{"ORDERS.IN", "ORDERS.OUT", "PAY.eu"} }
+	names := func(family *object.Type, _ string) []string {
+		return map[*object.Type][]string{object.Queue: {"ORDERS.IN", "ORDERS.OUT", "PAY.eu"}, object.Channel: {"TO.QM2"}, object.Process: {"RUN"}}[family]
+	}
 	for text, want := range map[string]string{
-		"de":                    "|DEFINE |DELETE ",
-		"dis q":                 "dis |QLOCAL(|QUEUE(",
-		"dis ql(ord":            "dis ql(|ORDERS.IN)|ORDERS.OUT)",
-		"dis ql(P":              "dis ql(|'PAY.eu')",
-		"dis ql('PAY.e":         "dis ql('|PAY.eu')",
-		"dis ql(A) cur":         "dis ql(A) |CURDEPTH",
-		"def ql(A) cur":         "def ql(A) ",
-		"def ql(A) maxd":        "def ql(A) |MAXDEPTH(",
-		"def ql(A) nos":         "def ql(A) |NOSHARE",
-		"alt ql(A) msgdlvsq (f": "alt ql(A) msgdlvsq (|FIFO)",
-		"delete ql(A) ":         "delete ql(A) |NOPURGE|PURGE",
+		"de":                         "|DEFINE |DELETE ",
+		"def q":                      "def |QALIAS(|QLOCAL(|QMODEL(|QREMOTE(",
+		"alter qmg":                  "alter |QMGR ",
+		"dis chl(":                   "dis chl(|TO.QM2)",
+		"def ql(A) process(":         "def ql(A) process(|RUN)",
+		"def chl(A) chltype(cl":      "def chl(A) chltype(|CLNTCONN)|CLUSRCVR)|CLUSSDR)",
+		"def chl(A) chltype(sdr) x":  "def chl(A) chltype(sdr) |XMITQ(",
+		"def chl(A) chltype(rcvr) x": "def chl(A) chltype(rcvr) ",
+		"dis ql(*) where(cur":        "dis ql(*) where(|CURDEPTH ",
+		"dis ql(ord":                 "dis ql(|ORDERS.IN)|ORDERS.OUT)",
+		"dis ql(P":                   "dis ql(|'PAY.eu')",
+		"dis ql('PAY.e":              "dis ql('|PAY.eu')",
+		"dis ql(A) cur":              "dis ql(A) |CURDEPTH",
+		"def ql(A) cur":              "def ql(A) ",
+		"def ql(A) maxd":             "def ql(A) |MAXDEPTH(",
+		"def ql(A) nos":              "def ql(A) |NOSHARE",
+		"alt ql(A) msgdlvsq (f":      "alt ql(A) msgdlvsq (|FIFO)",
+		"delete ql(A) ":              "delete ql(A) |AUTHREC(|IGNSTATE(|NOPURGE|PURGE",
 	} {
-		head, completions := mqsc.Complete(text, queues)
+		head, completions := mqsc.Complete(text, names)
 		if got := strings.Join(append([]string{head}, completions...), "|"); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
@@ -158,12 +171,12 @@ func FuzzExecute(f *testing.F) {
 	}
 	executor := command.NewExecutor(qmgrtest.New(f), slog.New(slog.DiscardHandler))
 	f.Fuzz(func(t *testing.T, script string) {
-		mqsc.Complete(script, func(string) []string { return nil })
+		mqsc.Complete(script, func(*object.Type, string) []string { return nil })
 		for s, err := range mqsc.Statements(strings.NewReader(script), 1) {
 			if err != nil {
 				return
 			}
-			replies := slices.Collect(mqsc.Execute(executor, "admin", s))
+			replies := slices.Collect(mqsc.Execute(executor, admin, s))
 			if s.IsCommand() == (len(replies) == 0) {
 				t.Fatalf("%q has %d replies", s.Lines, len(replies))
 			}

@@ -1,28 +1,30 @@
 package mqsc
 
 import (
-	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/admin/command"
 	"github.com/sluicemq/sluice/internal/admin/object"
+	"github.com/sluicemq/sluice/internal/finding"
 	"github.com/sluicemq/sluice/mq"
 )
 
 // A request is a command, with what only MQSC needs to know of it.
 type request struct {
 	command.Command
-	showAll bool
-	show    map[mq.Selector]bool
+	form *command.Form
 
 	// at is the offset to blame when the command fails: its object, or the
-	// part that Sluice lacks.
+	// part that Sluice lacks, which feature then names.
 	at          int
+	feature     string
 	attributeAt map[mq.Selector]int
 }
 
-// noAttribute stands in show for a keyword that is no row of the type's table.
+// noAttribute stands in Show for a keyword for which Sluice has nothing to show.
 const noAttribute mq.Selector = 0
 
 // parse fills r from a statement. It fails with a *syntaxError, or with a
@@ -38,55 +40,63 @@ func (r *request) parse(s *Statement) error {
 	if len(list) == 0 {
 		return &syntaxError{0, 0, "expected a command"}
 	}
-	if err := r.parseHead(list); err != nil {
+	if err := r.parseForm(list); err != nil {
 		return err
 	}
-	r.Attributes, r.show, r.attributeAt = mq.Attributes{}, map[mq.Selector]bool{}, map[mq.Selector]int{}
+	if err := r.parseName(list[1]); err != nil {
+		return err
+	}
+	// The variant comes first, wherever it stands, as it says what the rest may be.
+	var rest []parameter
 	seen := map[string]bool{}
 	for _, p := range list[2:] {
-		// No keyword but the negative of another starts with NO.
-		positive := strings.TrimPrefix(p.keyword, "NO")
-		if seen[positive] {
-			return p.errorf("%s is given twice", positive)
+		if seen[p.keyword] && !listed(repeatable, p.keyword) {
+			return p.errorf("%s is given twice", p.keyword)
 		}
-		seen[positive] = true
+		seen[p.keyword] = true
+		if taken, err := r.parseVariant(p); err != nil {
+			return err
+		} else if !taken {
+			rest = append(rest, p)
+		}
+	}
+	r.Attributes, r.Parameters, r.attributeAt = mq.Attributes{}, mq.Attributes{}, map[mq.Selector]int{}
+	for _, p := range rest {
 		if err := r.parseParameter(p); err != nil {
 			return err
 		}
 	}
-	// IBM MQ shows everything of one named object, and only the names of many.
-	r.showAll = r.showAll || len(r.show) == 0 && !strings.HasSuffix(r.Name, "*")
 	return nil
 }
 
-func (r *request) parseHead(list []parameter) error {
-	verb := expand(verbSynonyms, list[0].keyword)
+// repeatable holds the lists that IBM MQ takes an item at a time.
+const repeatable = "SIGNER RECIP PRINCIPAL GROUP"
+
+func (r *request) parseForm(list []parameter) error {
+	verb := verbOf(list[0].keyword)
 	objects, known := ibmCommands[verb]
 	if !known {
-		return list[0].errorf("%.40q is not an MQSC command; try DEFINE, ALTER, DELETE, DISPLAY, CLEAR or END", verb)
+		hint := finding.DidYouMean(verb, maps.Keys(ibmCommands))
+		if hint == "" {
+			hint = "; try DEFINE, ALTER, DELETE, DISPLAY or END"
+		}
+		return list[0].errorf("%.40q is not an MQSC command%s", verb, hint)
 	}
 	if list[0].hasValue || len(list) == 1 {
 		return list[0].errorf("%s needs an object, as in %s %s(name)", verb, verb, exampleOf(objects))
 	}
-	noun := expand(objectSynonyms, list[1].keyword)
-	if r.Type = typeNamed(noun); r.Type != nil {
-		noun = r.Type.Keyword
-	}
+	noun := nounOf(list[1].keyword)
 	if !listed(objects, noun) {
-		return list[1].errorf("%.40q is not an object of %s", noun, verb)
+		return list[1].errorf("%.40q is not an object of %s%s", noun, verb, finding.DidYouMean(noun, strings.FieldsSeq(objects)))
 	}
-	if noun == "QUEUE" {
-		r.Type = object.LocalQueue
+	if r.form = formOf(verb, noun); r.form == nil {
+		return r.lacks(list[0], verb+" "+noun, "")
 	}
-	r.Verb = command.Verb(verb)
-	if _, implemented := options[r.Verb]; !implemented || r.Type == nil {
-		r.at = list[0].start
-		return command.NotSupported(verb + " " + noun)
+	r.Verb, r.Type, r.at = r.form.Verb, types()[noun], list[1].start
+	if r.form.Usual != nil {
+		r.Type = r.form.Usual
 	}
-	r.at = list[1].start
-	var err error
-	r.Name, err = list[1].name(r.Verb == command.Display)
-	return err
+	return nil
 }
 
 func exampleOf(objects string) string {
@@ -96,98 +106,178 @@ func exampleOf(objects string) string {
 	return strings.Fields(objects)[0]
 }
 
-func (p parameter) name(generic bool) (string, error) {
+func (r *request) lacks(p parameter, what, advice string) error {
+	r.at, r.feature = p.start, what
+	return command.NotSupported(what, advice)
+}
+
+func (r *request) parseName(p parameter) (err error) {
+	if !p.hasValue && r.form.Naming != command.Named {
+		return nil
+	}
+	r.Name, err = r.nameIn(p)
+	return err
+}
+
+func (r *request) nameIn(p parameter) (string, error) {
 	name, err := p.value()
 	if err != nil {
 		return "", err
 	}
 	name = strings.TrimRight(name, " ")
-	stem := name
-	if generic {
-		stem = strings.TrimSuffix(name, "*")
-	}
-	if err := object.CheckName(stem); err != nil && (name != "*" || !generic) {
-		return "", p.errorf("%s: %v", p.keyword, err)
+	if err := r.form.CheckName(name); err != nil {
+		return "", p.errorf("%s", strings.Replace(err.Error(), r.Type.Family().Keyword+":", p.keyword+":", 1))
 	}
 	return name, nil
 }
 
-func (r *request) parseParameter(p parameter) error {
+// parseVariant reports whether p is the one, such as CHLTYPE(SDR), that says which variant is meant.
+func (r *request) parseVariant(p parameter) (bool, error) {
+	family := r.Type.Family()
+	hasOwnKeyword := r.Type.Keyword != family.Keyword
+	if family.Variants == nil || !family.Selects.Answers(p.keyword) || !p.hasValue || hasOwnKeyword && !r.form.Lists() {
+		return false, nil
+	}
+	word, err := p.value()
+	if family == object.Queue {
+		word = nounOf(word)
+	}
+	variant := family.Worded(word)
+	switch {
+	case err != nil:
+		return true, err
+	case r.form.Lists() && (word == "ALL" || word == "*"):
+		if !hasOwnKeyword {
+			r.Type = family
+		}
+	case word == "QCLUSTER":
+		return true, r.lacks(p, "TYPE(QCLUSTER)", "")
+	case variant == nil:
+		return true, p.errorf("%s takes %s, not %.40q", p.keyword, family.Selects.Range(), word)
+	default:
+		r.Type = variant
+	}
+	return true, nil
+}
+
+func firstNamed(keyword string, tables ...[]*object.Attribute) *object.Attribute {
+	for _, table := range tables {
+		for _, a := range table {
+			if a.Answers(keyword) {
+				return a
+			}
+		}
+	}
+	return nil
+}
+
+func (r *request) parseParameter(p parameter) (err error) {
+	option := firstNamed(p.keyword, r.form.Parameters)
+	if r.form.Lists() && !p.hasValue && (option == nil || option.Kind != object.Switch) && r.parseShown(p.keyword) {
+		return nil
+	}
 	attribute := r.Type.Named(p.keyword)
 	switch {
-	case slices.Contains(options[r.Verb], p.keyword):
-		return r.parseOption(p)
-	case listed(ibmOptions[r.Verb], p.keyword):
-		return r.lacks(p, p.keyword)
-	case r.Verb == command.Display && p.hasValue && listed("CLUSTER CLUSNL TARGTYPE", p.keyword):
-		return r.lacks(p, "selecting by "+p.keyword)
-	case r.Verb == command.Display && attribute != nil:
-		r.show[attribute.Selector] = true
-		return p.alone()
-	case r.Verb == command.Display && listed(otherQueueAttributes, p.keyword):
-		r.show[noAttribute] = true
-		return p.alone()
-	case (r.Verb == command.Define || r.Verb == command.Alter) && attribute != nil:
-		return r.parseAttribute(p, attribute)
-	}
-	return p.errorf("%.40q is not a parameter of %s %s", p.keyword, r.Verb, r.Type.Keyword)
-}
-
-func (r *request) lacks(p parameter, what string) error {
-	r.at = p.start
-	err := command.NotSupported(what)
-	err.Detail = fmt.Errorf("%s is %w; remove it", what, object.ErrNotSupported)
-	return err
-}
-
-func (r *request) parseOption(p parameter) (err error) {
-	switch p.keyword {
-	case "LIKE":
-		r.Like, err = p.name(false)
-		return err
-	case "TYPE":
-		if p.hasValue {
-			return r.parseQueueType(p)
+	case option != nil:
+		return r.parseValue(p, option, r.Parameters)
+	case attribute != nil && r.form.Sets():
+		if attribute.Support == object.ReadOnly {
+			return p.errorf("%v", attribute.Check(mq.Value{}))
 		}
-		r.show[noAttribute] = true // it is always shown
-	case "REPLACE":
-		r.Replace = true
-	case "FORCE":
-		r.Force = true
-	case "PURGE":
-		r.Purge = true
-	case "ALL":
-		r.showAll = true
+		return r.parseValue(p, attribute, r.Attributes)
+	case p.keyword == "LIKE" && r.Verb == command.Define:
+		r.Like, err = r.nameIn(p)
+		return err
+	case p.keyword == "WHERE" && r.form.Lists():
+		return r.parseFilter(p)
+	case listed(zOSKeywords, p.keyword):
+		return r.lacks(p, p.keyword, "it belongs to z/OS, so remove it")
+	case r.form.Lists() && r.parseShown(p.keyword):
+		return p.alone()
 	}
-	return p.alone()
+	words := r.keywords()
+	for i, word := range words {
+		words[i] = strings.TrimSuffix(word, "(")
+	}
+	return p.errorf("%.40q is not a parameter of %s %s%s", p.keyword, r.Verb, r.Type, finding.DidYouMean(p.keyword, slices.Values(words)))
 }
 
-func (r *request) parseQueueType(p parameter) error {
-	value, err := p.value()
+// parseShown reports whether keyword names something to display.
+func (r *request) parseShown(keyword string) bool {
+	group := slices.IndexFunc(r.form.Groups, func(g command.Group) bool { return g.Keyword == keyword })
+	switch a := firstNamed(keyword, r.Type.Attributes, r.form.Shows()); {
+	case keyword == "ALL":
+		r.All = true
+	case a != nil:
+		r.Show = append(r.Show, a.Selector)
+	case group >= 0:
+		r.Show = append(r.Show, r.form.Groups[group].Selector)
+	case listed(r.form.Type.Unshown, keyword):
+		r.Show = append(r.Show, noAttribute)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *request) parseValue(p parameter, a *object.Attribute, into mq.Attributes) (err error) {
+	earlier, repeated := into[a.Selector]
+	words := p.values
 	switch {
-	case err != nil, value == "ALL", typeNamed(value) == object.LocalQueue:
-		return err
-	case listed("QALIAS QCLUSTER QMODEL QREMOTE", expand(objectSynonyms, value)):
-		return r.lacks(p, "TYPE("+value+")")
-	}
-	return p.errorf("TYPE takes ALL or a type of queue, not %.40q", value)
-}
-
-func (r *request) parseAttribute(p parameter, attribute *object.Attribute) error {
-	if attribute.Support == object.ReadOnly {
-		return p.errorf("%v", attribute.Check(mq.Value{}))
-	}
-	text, err := p.keyword, p.alone()
-	if attribute.Kind != object.Switch {
-		text, err = p.value()
+	case repeated && !listed(repeatable, p.keyword):
+		return p.errorf("%s is given twice", a.Name)
+	case a.Kind == object.Switch:
+		words, err = []string{p.keyword}, p.alone()
+	case a.Items == 0 || !p.hasValue:
+		_, err = p.value()
+	default:
+		words = append(earlier.List(), words...)
 	}
 	if err != nil {
 		return err
 	}
-	value, err := attribute.Parse(text)
-	if err != nil {
+	value, err := a.Parse(words...)
+	switch selecting := r.form.Lists() && a.Items == 0; {
+	case err == nil:
+	case selecting && a.Kind == object.Enum && words[0] == "ALL":
+		return nil
+	case selecting && a.Kind == object.Name && strings.HasSuffix(words[0], "*"):
+		value = mq.Value{Text: words[0]}
+	default:
 		return p.errorf("%v", err)
 	}
-	r.Attributes[attribute.Selector], r.attributeAt[attribute.Selector] = value, p.start
+	into[a.Selector], r.attributeAt[a.Selector] = value, p.start
+	return nil
+}
+
+func (r *request) parseFilter(p parameter) (err error) {
+	if len(p.values) != 3 {
+		return p.errorf("WHERE takes an attribute, an operator and a value, as in WHERE(CURDEPTH GT 0)")
+	}
+	keyword, word := p.values[0], strings.TrimRight(p.values[2], " ")
+	a, operator := firstNamed(keyword, r.Type.Attributes, r.form.Shows()), command.Operators[p.values[1]]
+	switch {
+	case a == nil && listed(r.form.Type.Unshown, keyword):
+		return r.lacks(p, "filtering on "+keyword, "")
+	case a == nil || a.Secret:
+		return p.errorf("%s %s cannot filter on %.40q", r.Verb, r.Type.Keyword, keyword)
+	case operator == 0:
+		return p.errorf("the operators of WHERE are %s, not %.40q", strings.Join(slices.Sorted(maps.Keys(command.Operators)), ", "), p.values[1])
+	}
+	r.Where, r.attributeAt[a.Selector] = &command.Filter{Selector: a.Selector, Operator: operator, Value: mq.Value{Text: word}}, p.start
+	if a.Selector.IsText() {
+		return nil
+	}
+	item := *a
+	item.Items = 0
+	switch {
+	case a.Kind == object.Switch:
+		item.Choices = []object.Choice{{Word: "YES", Value: 1}, {Word: "NO", Value: 0}}
+	case a.Kind == object.Integer: // any number may be compared
+		item.Min, item.Max = 0, math.MaxInt32
+	}
+	if r.Where.Value, err = item.Parse(word); err != nil {
+		return p.errorf("%v", err)
+	}
 	return nil
 }

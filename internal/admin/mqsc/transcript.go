@@ -18,17 +18,18 @@ type Transcript struct {
 	out                     io.Writer
 	err                     error
 	read, malformed, failed int
+	noted                   map[string]bool
 }
 
 // NewTranscript prints the heading of a run. It has as many lines as
 // runmqsc's, for scripts that skip them by number.
 func NewTranscript(out io.Writer, queueManager string) *Transcript {
-	t := &Transcript{out: out}
+	t := &Transcript{out: out, noted: map[string]bool{}}
 	t.printf("Sluice MQSC\nStarting MQSC for queue manager %s.\n\n\n", queueManager)
 	return t
 }
 
-// Statement echoes a statement before it runs.
+// Statement echoes a statement before it runs, with its passwords masked.
 func (t *Transcript) Statement(s *Statement) {
 	number := ""
 	if s.IsCommand() || s.IsEnd() {
@@ -37,13 +38,13 @@ func (t *Transcript) Statement(s *Statement) {
 	if s.IsCommand() {
 		t.read++
 	}
-	for _, line := range s.Lines {
+	for _, line := range s.maskedLines() {
 		t.printf("%6s : %s\n", number, line)
 		number = ""
 	}
 }
 
-// Reply prints one reply to the last statement.
+// Reply prints one reply to the last statement, and its note if that is new.
 func (t *Transcript) Reply(reply Reply) {
 	switch reply.Outcome {
 	case Malformed:
@@ -52,6 +53,10 @@ func (t *Transcript) Reply(reply Reply) {
 		t.failed++
 	}
 	t.printf("%s\n", reply.Text)
+	if reply.Note != "" && !t.noted[reply.Note] {
+		t.noted[reply.Note] = true
+		t.printf("Note: %s.\n", reply.Note)
+	}
 }
 
 // Finish prints the summary, and returns the exit status.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sluicemq/sluice/mq"
 )
@@ -112,7 +113,7 @@ func (a *Attribute) Parse(items ...string) (mq.Value, error) {
 		packed = append(packed, value.Text)
 	}
 	list := mq.ListValue(packed...)
-	return list, a.checkRange(list)
+	return list, a.CheckRange(list)
 }
 
 func (a *Attribute) parseItem(text string) (mq.Value, error) {
@@ -194,20 +195,36 @@ func (a *Attribute) Clause(value mq.Value) string {
 	return a.Name + "(" + text + ")"
 }
 
+// Source returns the attribute and its value as a script gives them, but for a
+// password, which it masks.
+func (a *Attribute) Source(value mq.Value) string {
+	words := a.Words(value)
+	switch {
+	case a.Kind == Switch:
+		return words[0]
+	case len(words) == 0 || words[0] == "":
+		return a.Name + "(' ')"
+	case a.Selector.IsText():
+		for i, word := range words {
+			words[i] = Quote(word)
+		}
+	}
+	return a.Name + "(" + strings.Join(words, ",") + ")"
+}
+
+// Quote returns text as an MQSC string.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // Check reports why an administrator may not set the attribute to value.
 func (a *Attribute) Check(value mq.Value) error {
 	if a.Support == ReadOnly {
 		return fmt.Errorf("%s can be displayed but not set", a.Name)
 	}
-	if err := a.checkRange(value); err != nil {
+	if err := a.CheckRange(value); err != nil {
 		return err
 	}
 	if a.Support == DefaultOnly && value != a.Default {
-		accepted := a.Clause(a.Default)
-		if a.Selector.IsText() {
-			accepted = a.Name + "(' ')"
-		}
-		return fmt.Errorf("%s is %w; Sluice accepts only %s", a.Clause(value), ErrNotSupported, accepted)
+		return fmt.Errorf("%s is %w; Sluice accepts only %s", a.Clause(value), ErrNotSupported, a.Source(a.Default))
 	}
 	return nil
 }
@@ -234,7 +251,8 @@ func (a *Attribute) Range() string {
 	return strings.Join(options[:last], ", ") + " or " + options[last]
 }
 
-func (a *Attribute) checkRange(value mq.Value) error {
+// CheckRange reports why the attribute cannot hold value.
+func (a *Attribute) CheckRange(value mq.Value) error {
 	items := a.items(value)
 	if a.Items > 0 && len(items) > a.Items {
 		return fmt.Errorf("%s takes at most %d items, not %d", a.Name, a.Items, len(items))
@@ -264,6 +282,9 @@ func (a *Attribute) checkItem(value mq.Value) error {
 	case Text:
 		if len(value.Text) > int(a.Max) {
 			return fmt.Errorf("%s takes %s, not %d", a.Name, a.Range(), len(value.Text))
+		}
+		if !utf8.ValidString(value.Text) {
+			return fmt.Errorf("%s takes UTF-8 text", a.Name)
 		}
 		if strings.ContainsFunc(value.Text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
 			return fmt.Errorf("%s may not hold control characters", a.Name)

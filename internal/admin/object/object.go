@@ -26,6 +26,7 @@ type Type struct {
 	Attributes []*Attribute
 	Required   []*Attribute // may not be left blank, except in the default object
 	Identity   []*Attribute // with the name, these tell one object from another
+	Unshown    string       // keywords that DISPLAY accepts, as IBM MQ does, and for which Sluice has nothing
 
 	Variants []*Type    // of a family
 	Selects  *Attribute // of a family and its variants: says which variant an object is
@@ -109,6 +110,12 @@ func (t *Type) Named(keyword string) *Attribute {
 	}
 	return nil
 }
+
+// Selector returns the PCF id of an attribute that the table is known to have.
+func (t *Type) Selector(keyword string) mq.Selector { return t.Named(keyword).Selector }
+
+// Pick returns the attributes that keywords names, in the table's order.
+func (t *Type) Pick(keywords string) []*Attribute { return pick(t.Attributes, keywords) }
 
 // Selected returns the attribute with a PCF id, or nil.
 func (t *Type) Selected(selector mq.Selector) *Attribute {

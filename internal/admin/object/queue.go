@@ -5,7 +5,8 @@ import "github.com/sluicemq/sluice/mq"
 // Queue is the family of all queues.
 var Queue = family(&Type{
 	Keyword: "QUEUE", Synonyms: []string{"Q"}, Noun: "queue", Code: 1,
-	Key: key("QUEUE", mq.AttrQueueName, objectName),
+	Unshown: "CLUSDATE CLUSQMGR CLUSQT CLUSTIME QMID",
+	Key:     key("QUEUE", mq.AttrQueueName, objectName),
 	Selects: row("TYPE", mq.AttrQueueType, enum([]Choice{{"QLOCAL", mq.QueueLocal}, {"QMODEL", mq.QueueModel}, {"QALIAS", mq.QueueAlias}, {"QREMOTE", mq.QueueRemote}}),
 		"QLOCAL", ReadOnly, "Type of queue").alias("QTYPE"),
 }, LocalQueue, AliasQueue, RemoteQueue, ModelQueue)

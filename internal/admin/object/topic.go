@@ -18,7 +18,8 @@ var (
 // Topic is the table of a topic object.
 var Topic = &Type{
 	Keyword: "TOPIC", Noun: "topic", Code: 8, Default: "SYSTEM.DEFAULT.TOPIC",
-	Key: key("TOPIC", mq.AttrTopicName, objectName),
+	Unshown: "CLSTATE CLUSDATE CLUSQMGR CLUSTIME QMID",
+	Key:     key("TOPIC", mq.AttrTopicName, objectName),
 	Attributes: []*Attribute{
 		row("TYPE", 208, enum([]Choice{{"LOCAL", 0}, {"CLUSTER", 1}}), "LOCAL", ReadOnly, "Where the topic was defined"),
 		topicString,
@@ -51,6 +52,12 @@ var Topic = &Type{
 	},
 }
 
+// SubscriptionView is also the parameter of DISPLAY SUB that chooses the view.
+var SubscriptionView = row("DISTYPE", 262, enum([]Choice{{"RESOLVED", 0}, {"DEFINED", ViewDefined}}), "RESOLVED", ReadOnly, "Whether TOPICSTR is shown whole, or as it was given")
+
+// ViewDefined is the SubscriptionView in which TOPICSTR is as it was given.
+const ViewDefined = 1
+
 // Subscription is the table of a subscription.
 var Subscription = &Type{
 	Keyword: "SUB", Noun: "subscription", Default: "SYSTEM.DEFAULT.SUB",
@@ -59,7 +66,7 @@ var Subscription = &Type{
 		row("SUBID", mq.AttrSubID, byteString(24), "", ReadOnly, "Unique id"),
 		topicString,
 		row("TOPICOBJ", mq.AttrTopicName, objectName, "", Working, "Topic object whose string comes before TOPICSTR"),
-		row("DISTYPE", 262, enum([]Choice{{"RESOLVED", 0}, {"DEFINED", 1}}), "RESOLVED", ReadOnly, "Whether TOPICSTR is shown whole, or as it was given"),
+		SubscriptionView,
 		row("DEST", mq.AttrSubDestination, objectName, "", Working, "Queue that gets the publications"),
 		row("DESTQMGR", mq.AttrSubDestinationManager, objectName, "", Working, "Queue manager of that queue"),
 		row("PUBAPPID", mq.AttrSubApplicationIdentity, text(32), "", Working, "Application identity given to publications"),

@@ -52,7 +52,7 @@ func (h *Handler) mqsc(w http.ResponseWriter, r *http.Request, user string) erro
 	w.Header().Set("Content-Type", wire.LinesType)
 	for statement, err := range mqsc.Statements(bytes.NewReader(script), firstLine) {
 		abortOn(err)
-		for reply := range mqsc.Execute(h.config.Commands, user, statement) {
+		for reply := range mqsc.Execute(h.config.Commands, callerOf(user), statement) {
 			abortOn(wire.WriteJSON(w, reply))
 		}
 	}

@@ -69,6 +69,7 @@ func NewHandler(config Config) *Handler {
 	for pattern, serve := range map[string]endpoint{
 		"GET /api/v1/server":                   h.counted(h.serverInfo),
 		"POST /api/v1/mqsc":                    h.counted(h.mqsc),
+		"GET /api/v1/dump":                     h.counted(h.dump),
 		"POST /api/v1/applications":            h.counted(h.deploy),
 		"DELETE /api/v1/applications":          h.counted(h.undeploy),
 		"POST /api/v1/queues/{queue}/messages": h.counted(h.put),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -32,6 +33,7 @@ type catalog struct {
 
 	mu      sync.RWMutex // no other lock is taken under it
 	objects map[*object.Type]map[string]mq.Attributes
+	topics  map[string]string // the name of the topic object at each topic string
 }
 
 // get returns an object by its id, which for most types is its name.
@@ -59,6 +61,12 @@ func (c *catalog) watch(t *object.Type, changed func(name string, now mq.Attribu
 
 func (c *catalog) set(family *object.Type, id string, attributes mq.Attributes) {
 	c.mu.Lock()
+	if family == object.Topic {
+		delete(c.topics, c.objects[family][id][mq.AttrTopicString].Text)
+		if place := attributes[mq.AttrTopicString].Text; place != "" {
+			c.topics[place] = id
+		}
+	}
 	if attributes == nil {
 		delete(c.objects[family], id)
 	} else {
@@ -81,6 +89,7 @@ func objectKey(family *object.Type, id string) string {
 func (m *Manager) loadCatalog() error {
 	c := &m.catalog
 	c.objects, c.watchers = map[*object.Type]map[string]mq.Attributes{}, map[*object.Type][]func(string, mq.Attributes){}
+	c.topics = map[string]string{}
 	for _, family := range object.Types {
 		c.objects[family] = map[string]mq.Attributes{}
 		keys, _ := m.store.Keys(objectKey(family, ""))
@@ -171,9 +180,24 @@ func (m *Manager) Object(t *object.Type, id string) (object.Definition, bool) {
 	return object.Definition{Type: t.Of(attributes), Attributes: maps.Clone(attributes)}, found
 }
 
-// ObjectIDs returns the id of each of a family's objects in the catalog, in order.
-func (m *Manager) ObjectIDs(t *object.Type) []string {
-	return slices.Sorted(maps.Keys(m.catalog.all(t)))
+// ObjectIDs returns, in order, the ids of a family's objects that start with prefix.
+func (m *Manager) ObjectIDs(t *object.Type, prefix string) (ids []string) {
+	m.catalog.mu.RLock()
+	for id := range m.catalog.objects[t.Family()] {
+		if strings.HasPrefix(id, prefix) {
+			ids = append(ids, id)
+		}
+	}
+	m.catalog.mu.RUnlock()
+	slices.Sort(ids)
+	return ids
+}
+
+// TopicObjectAt returns the name of the topic object with a topic string, or "".
+func (m *Manager) TopicObjectAt(topicString string) string {
+	m.catalog.mu.RLock()
+	defer m.catalog.mu.RUnlock()
+	return m.catalog.topics[topicString]
 }
 
 // DefineObject creates or replaces an object of the catalog, with defaults for the

@@ -1,0 +1,29 @@
+package rest
+
+import (
+	"net/http"
+
+	"github.com/sluicemq/sluice/internal/admin/command"
+	"github.com/sluicemq/sluice/internal/admin/mqsc"
+)
+
+func callerOf(user string) command.Caller {
+	return command.Caller{User: user, Origin: command.OriginConsole}
+}
+
+// dump cuts the connection if it fails, so that part of a dump cannot pass for the whole.
+func (h *Handler) dump(w http.ResponseWriter, r *http.Request, user string) error {
+	var options mqsc.DumpOptions
+	err := readQuery(r, map[string]setter{
+		"all":     boolean(&options.All),
+		"oneLine": boolean(&options.OneLine),
+		"type":    func(text string) error { options.Type = text; return options.Check() },
+		"name":    func(text string) error { options.Name = text; return nil },
+	})
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	abortOn(mqsc.Dump(w, h.config.Commands, callerOf(user), options))
+	return nil
+}
