@@ -8,6 +8,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/mime"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -82,8 +83,8 @@ func Bitstream(e *tree.Element, options format.Options) (_ []byte, err error) {
 	defer tree.Catch(&err)
 	parser := e.Parser()
 	for e.Parent() != nil && e.Parent().Parser() == parser {
-		if options.Mode == format.FolderBitStream && (parser == rfh2Folder || parser == compactRFH2Folder) {
-			return []byte(rfh2FolderText(e)), nil
+		if isRFH2Folder(e, options) {
+			return rfh2FolderBitstream(e, options)
 		}
 		e = e.Parent()
 	}
@@ -116,6 +117,35 @@ func Bitstream(e *tree.Element, options format.Options) (_ []byte, err error) {
 	return mime.AppendHeaders(nil, lines), nil
 }
 
+func isRFH2Folder(e *tree.Element, options format.Options) bool {
+	return options.Mode == format.FolderBitStream && (e.Parser() == rfh2Folder || e.Parser() == compactRFH2Folder)
+}
+
+func rfh2FolderBitstream(e *tree.Element, options format.Options) (data []byte, err error) {
+	page, err := codepage.Lookup(options.CCSID, options.Encoding)
+	if err == nil {
+		data, err = page.Encode(nil, rfh2FolderText(e))
+	}
+	return data, bip.FromCodePage(err)
+}
+
+func parseRFH2Folder(e *tree.Element, data []byte, options format.Options) error {
+	page, err := codepage.Lookup(options.CCSID, options.Encoding)
+	if err != nil {
+		return bip.FromCodePage(err)
+	}
+	text, err := page.DecodeDocument(data)
+	if err != nil {
+		return bip.FromCodePage(err)
+	}
+	parsed, err := mqheader.ParseFolder(text)
+	if err != nil {
+		return unparsable(rfh2Folder, err)
+	}
+	setElement(e, parsed)
+	return nil
+}
+
 // reencode is for a header that linkOf has left in another encoding than was asked for.
 func reencode(folder *tree.Element, l mqheader.Link, self mqheader.Content) (_ mqheader.Link, err error) {
 	if b := bridgeOf(l.Self.Format); b != nil {
@@ -136,6 +166,8 @@ func Parse(folder *tree.Element, data []byte, options format.Options) (err error
 	defer tree.Catch(&err)
 	parser := folder.Parser()
 	switch k := kindOfFolder(folder); {
+	case isRFH2Folder(folder, options):
+		return parseRFH2Folder(folder, data, options)
 	case k != nil:
 		l, err := readLink(mqheader.Content{Encoding: options.Encoding, CCSID: options.CCSID, Format: k.format}, data)
 		if err != nil {

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -27,7 +29,7 @@ func read(message *mq.Message, domainName string) (*tree.Element, *header.Origin
 	return root, (&header.MQReader{Queue: "IN", Domain: domain(domainName)}).Read(root, message, true)
 }
 
-func write(t *testing.T, root *tree.Element, origin *header.Origin) *mq.Message {
+func write(t rapid.TB, root *tree.Element, origin *header.Origin) *mq.Message {
 	t.Helper()
 	message, err := new(header.MQWriter).Write(root, origin)
 	if err != nil {
@@ -226,6 +228,7 @@ func TestDeadLetter(t *testing.T) {
 func FuzzHeadersPassThrough(f *testing.F) {
 	f.Add(mq.FormatRFH2, int32(273), int32(1208), withRFH2("<mcd><Msd>json</Msd></mcd>  ").Body)
 	f.Add(mq.FormatDeadLetter, int32(546), int32(1208), mqheader.DeadLetter{}.Wrap(withRFH2("")).Body)
+	f.Add("MQIMS", int32(273), int32(819), withIMS().Body)
 	f.Fuzz(func(t *testing.T, formatName string, encoding, ccsid int32, body []byte) {
 		in := mq.NewMessage(body)
 		in.Format, in.Encoding, in.CCSID = formatName, encoding, ccsid

@@ -78,7 +78,7 @@ func (s *folderSource) Fill(folder *tree.Element) (err error) {
 func appendRFH2Folder(header *tree.Element, text string) {
 	parsed, err := mqheader.ParseFolder(text)
 	if err == nil && (parsed.Text != "" || len(parsed.Children) == 0 && len(parsed.Attributes) > 0) {
-		appendElement(header, parsed)
+		setElement(header.AppendFolder(""), parsed)
 		return
 	}
 	header.AppendFolder(mqheader.FolderTag(text).Name).SetSource(&folderSource{text, parsed, err})
@@ -89,13 +89,15 @@ func appendContent(e *tree.Element, attributes []mqheader.Pair, children []mqhea
 		e.Append(xml.Attribute, "", a.Name, tree.Character(a.Value))
 	}
 	for _, child := range children {
-		appendElement(e, child)
+		setElement(e.AppendFolder(""), child)
 	}
 }
 
-func appendElement(parent *tree.Element, e mqheader.Element) {
+// setElement gives a new element the name and the content of e.
+func setElement(element *tree.Element, e mqheader.Element) {
 	if len(e.Children) > 0 {
-		appendContent(parent.AppendFolder(e.Name), e.Attributes, e.Children)
+		element.SetIdentity(tree.TypeName, "", e.Name)
+		appendContent(element, e.Attributes, e.Children)
 		return
 	}
 	fieldType, value, spent := tree.TypeNameValue, tree.Character(e.Text), ""
@@ -108,7 +110,9 @@ func appendElement(parent *tree.Element, e mqheader.Element) {
 		}
 	}
 	attributes := slices.DeleteFunc(slices.Clone(e.Attributes), func(a mqheader.Pair) bool { return a.Name == spent })
-	appendContent(parent.Append(fieldType, "", e.Name, value), attributes, nil)
+	element.SetIdentity(fieldType, "", e.Name)
+	element.SetValue(value)
+	appendContent(element, attributes, nil)
 }
 
 // rfh2FolderText returns an element as an MQRFH2 holds it. It may throw.
@@ -146,7 +150,7 @@ func (w *folderWriter) element(e *tree.Element, depth int) mqheader.Element {
 	for child := e.FirstChild(); child != nil; child = child.NextSibling() {
 		switch t := child.Type(); {
 		case t.Generic() == tree.TypeValue: // part of the content
-		case t == xml.Attribute || t == xml.SingleAttribute || t == xml.GenericAttribute || child.Name() == typeAttribute && !value.IsNull():
+		case t == xml.Attribute || t == xml.SingleAttribute || child.Name() == typeAttribute && !value.IsNull():
 			written.Attributes = append(written.Attributes, mqheader.Pair{Name: w.name(child), Value: rfh2Text(child.Content())})
 		default:
 			written.Children = append(written.Children, w.element(child, depth+1))

@@ -21,6 +21,7 @@ import (
 const (
 	largeDocument  = 256 << 10
 	largeContainer = 16 << 10
+	batchLength    = 256
 )
 
 var tooDeep = "it is nested deeper than the limit of " + strconv.Itoa(MaxDepth)
@@ -125,7 +126,7 @@ func (r *reader) value(parent *tree.Element, name, token string, depth int) {
 		later.ends = nil
 		r.skipContainer()
 	}
-	container.SetSource(later)
+	container.Defer(later, false)
 }
 
 // member builds the next member of a container, and reports whether there was one.
@@ -160,7 +161,11 @@ type members struct {
 func (m *members) Fill(folder *tree.Element) (err error) {
 	defer tree.Catch(&err)
 	r := m.reader
-	for r.member(folder, m.container, 0) {
+	for count := 1; r.member(folder, m.container, 0); count++ {
+		if ahead := r; count == batchLength && r.ends != nil && !isClosing(ahead.token()[0]) {
+			folder.SetRest(&members{r, m.container})
+			break
+		}
 	}
 	return nil
 }
