@@ -7,11 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/sluicemq/sluice/internal/broker/esql"
-	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/node/httpnode"
 	"github.com/sluicemq/sluice/internal/broker/project"
@@ -57,52 +53,26 @@ func (b *Broker) compileAsNamed(source project.Project) (*application, error) {
 	}
 	files := make([]esql.File, len(model.ESQL))
 	for i, s := range model.ESQL {
-		text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), s.Data)
-		files[i], loadErr = esql.File{Name: s.File, Text: string(text)}, errors.Join(loadErr, err)
+		files[i] = esql.NewFile(s.File, s.Data)
 	}
 	program, esqlErr := esql.Compile(files...)
-	if esqlErr != nil && loadErr == nil {
-		if flows, ok := b.buildWithoutUnsupported(model, files, esqlErr); ok {
-			return &application{name: model.Name, source: source, flows: flows}, nil
-		}
+	if findings, ok := errors.AsType[finding.List](esqlErr); ok {
+		esqlErr = findings.Errors()
 	}
-	flows, buildErr := b.build(model, program)
-	if err := errors.Join(loadErr, esqlErr, buildErr); err != nil {
+	scope := flow.Scope{QueueManager: b.queueManager, Application: model.Name, ESQL: program, Logger: b.runtime.Logger}
+	flows, errs := make([]*flow.Flow, len(model.Flows)), []error{loadErr, esqlErr}
+	for i, f := range model.Flows {
+		var err error
+		flows[i], err = b.registry.Build(f, scope)
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
+	if unused := program.Findings.Errors(); len(unused) > 0 {
+		b.runtime.Logger.Warn("ESQL that no node needs cannot run; sluice check lists it all", "application", model.Name, "first", unused[0])
+	}
 	return &application{name: model.Name, source: source, flows: flows}, nil
-}
-
-func (b *Broker) build(model *project.Application, program *esql.Program) ([]*flow.Flow, error) {
-	scope := flow.Scope{QueueManager: b.queueManager, Application: model.Name, ESQL: program}
-	flows, errs := make([]*flow.Flow, len(model.Flows)), make([]error, len(model.Flows))
-	for i, f := range model.Flows {
-		flows[i], errs[i] = b.registry.Build(f, scope)
-	}
-	return flows, errors.Join(errs...)
-}
-
-// buildWithoutUnsupported tries to do without the ESQL files that are right for IBM
-// but not for Sluice. Projects often keep modules that no node runs any more.
-func (b *Broker) buildWithoutUnsupported(model *project.Application, files []esql.File, esqlErr error) ([]*flow.Flow, bool) {
-	findings, _ := errors.AsType[esql.Findings](esqlErr)
-	unsupported := map[string]bool{}
-	for _, finding := range findings {
-		if finding.Class != syntax.Unsupported {
-			return nil, false
-		}
-		unsupported[finding.File] = true
-	}
-	program, err := esql.Compile(slices.DeleteFunc(files, func(f esql.File) bool { return unsupported[f.Name] })...)
-	if err != nil {
-		return nil, false
-	}
-	flows, err := b.build(model, program)
-	if err != nil {
-		return nil, false
-	}
-	b.runtime.Logger.Warn("ESQL files that no node needs were left out", "application", model.Name, "reason", esqlErr)
-	return flows, true
 }
 
 // checkPaths refuses a URL path that two nodes would serve after a deployment.

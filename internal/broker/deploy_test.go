@@ -97,11 +97,12 @@ func TestESQLAsUsersSaveIt(t *testing.T) {
 		files := &bundle.Projects[0].Files
 		(*files)[2].Data = []byte("\uFEFF" + strings.ReplaceAll(string((*files)[2].Data), "\n", "\r\n"))
 		*files = append(*files, project.File{
-			Path: "Unused.esql", Data: []byte(`CREATE PROCEDURE Sleep() LANGUAGE JAVA EXTERNAL NAME "example.Clock.sleep";`),
+			Path: "Unused.esql", Data: []byte(`CREATE PROCEDURE Sleep() LANGUAGE JAVA EXTERNAL NAME "example.Clock.sleep";
+				CREATE PROCEDURE Nap() CALL Sleep();`),
 		})
 		s.start(bundle)
 		s.expectReply(s.post("/test", ""), 200, "é")
-		s.logged(1, "Web/Unused.esql:1")
+		s.logged(1, "Web/Unused.esql:2")
 	})
 }
 

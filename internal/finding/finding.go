@@ -3,6 +3,7 @@ package finding
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,6 +63,14 @@ type Finding struct {
 }
 
 func (f *Finding) Error() string { return fmt.Sprintf("%s: %s", f.Position, f.Message) }
+
+// About sets the Feature of err, which is a *Finding, and returns err.
+func About(feature string, err error) error {
+	if f, ok := errors.AsType[*Finding](err); ok {
+		f.Feature = feature
+	}
+	return err
+}
 
 // A List is an error that gives one finding on each line.
 type List []*Finding

@@ -7,6 +7,7 @@ const (
 	Unconvertible       Number = 2135
 	NodeFailed          Number = 2230
 	UnknownDomain       Number = 2310
+	DatabaseFailed      Number = 2322
 	WrongType           Number = 2328
 
 	Syntax           Number = 2401
@@ -21,6 +22,8 @@ const (
 	CastFailed       Number = 2521
 	UserThrown       Number = 2951
 	FormatMismatch   Number = 3204
+
+	NoSuchLabel Number = 4256
 
 	XMLNotWellFormed  Number = 5004
 	XMLParseFailed    Number = 5009
@@ -39,6 +42,8 @@ const (
 
 func (n Number) kind() Kind {
 	switch {
+	case n == DatabaseFailed:
+		return Database
 	case n == UserThrown:
 		return User
 	case n == CastFailed:

@@ -106,5 +106,6 @@ const (
 	Conversion  Kind = "ConversionException"
 	Cast        Kind = "CastException"
 	User        Kind = "UserException"
+	Database    Kind = "DatabaseException"
 	Message     Kind = "MessageException"
 )

@@ -1,17 +1,20 @@
 // Package esql compiles and runs ESQL.
 //
 // Compiling takes three passes: syntax parses a file, resolve binds names to
-// slots and routines, and compile turns statements into closures. A Program is
-// immutable, and any number of goroutines may run it at once.
+// slots and routines, and compile turns statements into closures. A module of the
+// Program is then bound to the host of each node that runs it.
 package esql
 
 import (
-	"context"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/sluicemq/sluice/internal/broker/esql/compile"
 	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
-	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A File is the source of one .esql file.
@@ -20,58 +23,60 @@ type File struct {
 	Text string // UTF-8
 }
 
-// A Finding is one reason why source does not compile.
-type Finding = syntax.Finding
+// NewFile returns the file that was saved as data: in UTF-8, or in UTF-16 with a byte order mark.
+func NewFile(name string, data []byte) File {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return File{name, string(text)}
+}
 
-// Findings is the error that Compile returns.
-type Findings = syntax.Findings
+// The parts of a running program.
+type (
+	Module      = compile.Module
+	Node        = compile.Node
+	Propagation = compile.Propagation
+	Kind        = syntax.ModuleKind
+)
+
+// The kinds of module.
+const (
+	Compute       = syntax.Compute
+	Filter        = syntax.Filter
+	Database      = syntax.Database
+	DatabaseEvent = syntax.DatabaseEvent
+)
 
 // A Program is the compiled ESQL of one application.
 type Program struct {
-	modules map[[2]string]*Module
+	// Findings stop only the modules that can reach the code that they are about.
+	Findings finding.List
+
+	modules []*Module
 }
 
-// Compile compiles the files of an application together.
+// Compile compiles the files of an application together. It fails if one cannot be
+// parsed, and the error is then a finding.List of all that is wrong in any of them.
 func Compile(files ...File) (*Program, error) {
-	var findings Findings
+	var findings finding.List
 	parsed := make([]*syntax.File, len(files))
 	for i, f := range files {
 		parsed[i] = syntax.Parse(f.Name, f.Text, &findings)
 	}
-	resolved := resolve.Resolve(parsed, &findings)
-	if len(findings) > 0 {
-		findings.Sort()
+	resolved, isParsed := resolve.Resolve(parsed), len(findings) == 0
+	findings = append(findings, resolved.Findings...)
+	if findings.Sort(); !isParsed {
 		return nil, findings
 	}
-	program := &Program{modules: map[[2]string]*Module{}}
-	for _, m := range compile.Compile(resolved) {
-		program.modules[[2]string{m.Schema, m.Name}] = &Module{m}
+	return &Program{findings, compile.Compile(resolved)}, nil
+}
+
+// Modules returns the modules, in the order of the files.
+func (p *Program) Modules() []*Module { return slices.Clone(p.modules) }
+
+// Module finds a module. The default schema is "".
+func (p *Program) Module(schema, name string) (*Module, bool) {
+	i := slices.IndexFunc(p.modules, func(m *Module) bool { return m.Schema == schema && m.Name == name })
+	if i < 0 {
+		return nil, false
 	}
-	return program, nil
-}
-
-// ComputeModule finds a compute module. The default schema is "".
-func (p *Program) ComputeModule(schema, name string) (*Module, bool) {
-	m, ok := p.modules[[2]string{schema, name}]
-	return m, ok
-}
-
-// A Module is a compiled compute module.
-type Module struct {
-	code *compile.Module
-}
-
-// Propagate sends the output assembly to a terminal: "out", "out1" to "out4"
-// or "failure". When it returns, the trees are the module's again, and any
-// that it made in the same arena are deleted.
-type Propagate = func(terminal string) error
-
-// Run calls the module's Main, and reports whether that returned TRUE: if so,
-// the caller propagates out to "out". It changes the Environment and the trees
-// of out, never the other trees of in; in.NewOutput makes a suitable out.
-//
-// The error is a *bip.Exception with the position of the statement. Its chain
-// holds the error of propagate, or the cause of ctx, if that ended the run.
-func (m *Module) Run(ctx context.Context, in, out *tree.Assembly, propagate Propagate) (bool, error) {
-	return m.code.Run(ctx, in, out, propagate)
+	return p.modules[i], true
 }

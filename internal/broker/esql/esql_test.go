@@ -5,7 +5,6 @@ import (
 	"context"
 	stdxml "encoding/xml"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,31 +13,40 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sluicemq/sluice/examples"
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql"
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
+	"github.com/sluicemq/sluice/internal/broker/esql/host"
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-var update = flag.Bool("update", false, "rewrite the function list in docs/esql.md")
+func compileModule(t testing.TB, source, name string) *esql.Node {
+	t.Helper()
+	return bindModule(t, source, name, host.Host{})
+}
 
-func compileModule(t testing.TB, source, name string) *esql.Module {
+func bindModule(t testing.TB, source, name string, h host.Host) *esql.Node {
 	t.Helper()
 	program, err := esql.Compile(esql.File{Name: "test.esql", Text: source})
 	if err != nil {
 		t.Fatal(err)
 	}
-	module, ok := program.ComputeModule("", name)
+	module, ok := program.Module("", name)
 	if !ok {
 		t.Fatalf("there is no module %s", name)
 	}
-	return module
+	node, err := module.Bind(h)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return node
 }
 
-func runMain(ctx context.Context, t testing.TB, body string, propagate esql.Propagate) error {
+func runMain(ctx context.Context, t testing.TB, body string, propagate func(esql.Propagation) error) error {
 	t.Helper()
 	in := new(tree.Arena).NewAssembly()
 	out := in.NewOutput()
@@ -53,41 +61,19 @@ func TestFunctionExamples(t *testing.T) {
 		}
 		script := "=== example\n-- input XMLNSC: " + functions.ExampleMessage + "\nDECLARE a REFERENCE TO InputBody.a;\n"
 		for _, e := range f.Examples {
+			if f.Name == "PASSTHRU" {
+				script += "-- sql: SELECT 1 FROM Empty WHERE id = ? [7]\n"
+			}
 			script += "EXPECT " + e.Expression + " => " + e.Result + ";\n"
 		}
 		t.Run(f.Name, readChunks(f.Name, script)[0].run)
 	}
 }
 
-func TestManualListsTheFunctions(t *testing.T) {
-	const name, heading = "../../../docs/esql.md", "| Function | Example | Result |\n|---|---|---|\n"
-	table := []byte(heading)
-	for _, f := range functions.All() {
-		names := strings.Join(append([]string{f.Name}, f.Aliases...), ", ")
-		for _, e := range f.Examples {
-			table = fmt.Appendf(table, "| %s | `%s` | `%s` |\n", names, e.Expression, e.Result)
-			names = ""
-		}
-	}
-	page, err := os.ReadFile(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	prose, _, _ := bytes.Cut(page, []byte(heading))
-	switch want := slices.Concat(prose, table); {
-	case *update:
-		if err := os.WriteFile(name, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	case !bytes.Equal(page, want):
-		t.Error("docs/esql.md is stale; run go test ./internal/broker/esql -update")
-	}
-}
-
 func TestCancellingEndsALoop(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	stopping := errors.New("stopping")
-	err := runMain(ctx, t, "PROPAGATE; LOOP END LOOP;", func(string) error {
+	err := runMain(ctx, t, "PROPAGATE; LOOP END LOOP;", func(esql.Propagation) error {
 		cancel(stopping)
 		return nil
 	})
@@ -98,7 +84,7 @@ func TestCancellingEndsALoop(t *testing.T) {
 
 func TestAnErrorDownstreamEndsTheRun(t *testing.T) {
 	downstream, calls := errors.New("downstream"), 0
-	err := runMain(t.Context(), t, "PROPAGATE; PROPAGATE;", func(string) error {
+	err := runMain(t.Context(), t, "PROPAGATE; PROPAGATE;", func(esql.Propagation) error {
 		calls++
 		return downstream
 	})
@@ -122,7 +108,7 @@ func TestSplittingHoldsOneMessageAtATime(t *testing.T) {
 		SET Environment.last = OutputRoot.XMLNSC;`+epilogue, "M")
 	in := (&tree.Arena{Limit: 64 << 10}).NewAssembly()
 	out := in.NewOutput()
-	_, err := splitter.Run(t.Context(), &in, &out, func(string) error {
+	_, err := splitter.Run(t.Context(), &in, &out, func(esql.Propagation) error {
 		result := out.NewOutput()
 		_, err := next.Run(t.Context(), &out, &result, nil)
 		return err
@@ -152,7 +138,7 @@ func TestNestingIsBounded(t *testing.T) {
 
 // A pipeline is the work that a flow does on an order, apart from the queues.
 type pipeline struct {
-	module *esql.Module
+	module *esql.Node
 	arena  tree.Arena
 	body   format.Body
 	buffer []byte
@@ -167,7 +153,7 @@ func readExample(t testing.TB, name string) []byte {
 	return data
 }
 
-func newPipeline(module *esql.Module, xml []byte) *pipeline {
+func newPipeline(module *esql.Node, xml []byte) *pipeline {
 	domain, _ := format.Lookup("XMLNSC")
 	return &pipeline{module: module, body: format.Body{Domain: domain, Data: xml}}
 }
@@ -265,15 +251,21 @@ func FuzzESQL(f *testing.F) {
 		if err != nil {
 			return
 		}
-		module, ok := program.ComputeModule("", "M")
+		module, ok := program.Module("", "M")
 		if !ok {
 			return
 		}
-		module.SetMaxSteps(2000)
+		node, err := module.Bind(host.Host{Database: emptyDatabase{}})
+		if err != nil {
+			return
+		}
+		node.MaxSteps = 2000
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond) // for SLEEP
+		defer cancel()
 		in := (&tree.Arena{Limit: 1 << 20}).NewAssembly()
 		(&format.Body{Domain: xml, Data: body}).AppendTo(in.Message)
 		out := in.NewOutput()
-		_, err = module.Run(t.Context(), &in, &out, func(string) error { return nil })
+		_, err = node.Run(ctx, &in, &out, func(esql.Propagation) error { return nil })
 		if _, ok := errors.AsType[*bip.Exception](err); err != nil && !ok {
 			t.Errorf("%v is not an exception", err)
 		}

@@ -1,6 +1,7 @@
 package esql_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,8 +14,10 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql"
+	"github.com/sluicemq/sluice/internal/broker/esql/host"
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A script is a series of chunks, each after a line "=== title". A chunk that
@@ -24,12 +27,14 @@ import (
 //	EXPECT a => b;            a and b are the same value, of the same type and scale
 //	... -- error: text        compiling or running fails on this line, and says text
 //	-- input DOMAIN: body     the input message
-//	-- out: body              the next body propagated; also out1 and so on
+//	-- out: body              the next body propagated; also out1, "label L" and so on
+//	-- sql: call => result    the next call of the database; see scriptedDatabase
 var (
 	expectLine = regexp.MustCompile(`EXPECT (.*) => (.*);`)
 	errorLine  = regexp.MustCompile(`-- error: (.*)`)
 	inputLine  = regexp.MustCompile(`^-- input (\w+): (.*)`)
-	outputLine = regexp.MustCompile(`^-- ((?:out\d?|failure): .*)`)
+	outputLine = regexp.MustCompile(`^-- ((?:out\d?|failure|label \w+): .*)`)
+	sqlLine    = regexp.MustCompile(`^-- sql: (.*)`)
 )
 
 const (
@@ -42,6 +47,7 @@ type chunk struct {
 	files   []esql.File
 	input   format.Body
 	outputs []string
+	sql     []string
 	errors  map[int]string
 	expects map[int]bool
 }
@@ -64,6 +70,8 @@ func readChunks(name, script string) []*chunk {
 			c.input.Data = []byte(m[2])
 		} else if m := outputLine.FindStringSubmatch(line); m != nil {
 			c.outputs = append(c.outputs, m[1])
+		} else if m := sqlLine.FindStringSubmatch(line); m != nil {
+			c.sql = append(c.sql, m[1])
 		} else if m := errorLine.FindStringSubmatch(line); m != nil {
 			c.errors[i+1] = m[1]
 		} else if expectLine.MatchString(line) {
@@ -83,18 +91,48 @@ func readChunks(name, script string) []*chunk {
 
 func (c *chunk) run(t *testing.T) {
 	program, err := esql.Compile(c.files...)
-	if findings, ok := errors.AsType[esql.Findings](err); ok {
-		for _, f := range findings {
-			c.failed(t, f.Line, f)
-		}
-	} else if err := c.execute(t, program); err != nil {
-		c.failed(t, err.(*bip.Exception).Position.Line, err) //nolint:errorlint // Run promises this type
+	findings, _ := errors.AsType[finding.List](err)
+	if err == nil {
+		findings = program.Findings
+	}
+	for _, f := range findings {
+		c.failed(t, f.Line, fmt.Errorf("%s: %w", f.Class, f))
+	}
+	if len(findings.Errors()) == 0 {
+		c.bind(t, program)
 	}
 	for line, text := range c.errors {
 		t.Errorf("line %d: no error, want %q", line, text)
 	}
 	for line := range c.expects {
 		t.Errorf("line %d was not reached", line)
+	}
+}
+
+func (c *chunk) bind(t *testing.T, program *esql.Program) {
+	module, ok := program.Module("", "M")
+	if !ok {
+		t.Fatal("there is no module M")
+	}
+	db := &scriptedDatabase{t, c.sql}
+	node, err := module.Bind(host.Host{
+		QueueManager: "QM1", Flow: "Orders", Node: "Orders.Price", DataSource: "MAIN", Database: db,
+		External:             map[string]string{"Rate": "1.25", "Region": "north", "Blank": ""},
+		IgnoreDatabaseErrors: strings.Contains(c.title, "errors are not thrown"),
+	})
+	if findings, ok := errors.AsType[finding.List](err); ok {
+		for _, f := range findings {
+			if _, wanted := c.errors[f.Line]; wanted || f.Feature == "" { // its warning has been seen
+				c.failed(t, f.Line, f)
+			}
+		}
+		return
+	}
+	if err := c.execute(t, node); err != nil {
+		c.failed(t, err.(*bip.Exception).Position.Line, err) //nolint:errorlint // Run promises this type
+	}
+	for _, call := range db.calls {
+		t.Errorf("not sent: %s", call)
 	}
 }
 
@@ -105,12 +143,8 @@ func (c *chunk) failed(t *testing.T, line int, err error) {
 	delete(c.errors, line)
 }
 
-func (c *chunk) execute(t *testing.T, program *esql.Program) error {
-	module, ok := program.ComputeModule("", "M")
-	if !ok {
-		t.Fatal("there is no module M")
-	}
-	module.SetMaxSteps(100_000)
+func (c *chunk) execute(t *testing.T, module *esql.Node) error {
+	module.MaxSteps = 100_000
 	arena := tree.Arena{Limit: 4 << 20}
 	in := arena.NewAssembly()
 	in.Message.AppendFolder("Properties").AppendField("CodedCharSetId", tree.Integer(1208))
@@ -120,17 +154,20 @@ func (c *chunk) execute(t *testing.T, program *esql.Program) error {
 	}
 	out := in.NewOutput()
 	var outputs []string
-	propagate := func(terminal string) error {
-		data, err := format.Write(nil, out.Message.LastChild(), format.Options{})
+	propagate := func(p esql.Propagation) error {
+		if p.Label == "Failing" {
+			return bip.New(bip.NodeFailed, "downstream").Because(bip.New(bip.DivideByZero, "by zero"))
+		}
+		data, err := format.Write(nil, cmp.Or(p.Message, out.Message).LastChild(), format.Options{})
 		if err != nil {
 			data = []byte(err.Error())
 		}
-		outputs = append(outputs, terminal+": "+string(data))
+		outputs = append(outputs, cmp.Or(p.Terminal, "label "+p.Label)+": "+string(data))
 		return nil
 	}
 	result, err := module.Run(t.Context(), &in, &out, propagate)
-	if result && len(c.outputs) > 0 {
-		_ = propagate("out")
+	if result.Bool() && len(c.outputs) > 0 {
+		_ = propagate(esql.Propagation{Terminal: "out"})
 	}
 	if !slices.Equal(outputs, c.outputs) {
 		t.Errorf("propagated\n%s\nwant\n%s", strings.Join(outputs, "\n"), strings.Join(c.outputs, "\n"))

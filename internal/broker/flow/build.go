@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluicemq/sluice/internal/broker/esql/host"
 	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/finding"
 )
@@ -47,6 +48,7 @@ func (n *Node) errorAt(at finding.Position, class finding.Class, format string, 
 // Build makes a flow that is ready to be opened, or returns all its findings.
 func (r Registry) Build(model *project.Flow, scope Scope) (*Flow, error) {
 	f := &Flow{Name: model.Name, Application: scope.Application}
+	scope.userProperties, scope.shared = model.UserProperties, host.NewShared()
 	var errs []error
 	nodes := map[*project.Node]*Node{}
 	for _, m := range model.Nodes {

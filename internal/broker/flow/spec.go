@@ -3,11 +3,14 @@ package flow
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/broker/esql"
+	"github.com/sluicemq/sluice/internal/broker/esql/host"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/finding"
 )
@@ -121,7 +124,15 @@ type Scope struct {
 	QueueManager string
 
 	// ESQL is nil if it did not compile. The flow is then checked, but never run.
-	ESQL *esql.Program
+	ESQL   *esql.Program
+	Logger *slog.Logger
+
+	// ChangeTimeout moves the deadline of an HTTP request; see host.Host.
+	ChangeTimeout func(identifier []byte, by time.Duration) bool
+
+	// Build sets these for each flow.
+	userProperties map[string]string
+	shared         *host.Shared
 }
 
 // Settings are what a node is made from. Its properties have passed their checks.
@@ -149,6 +160,22 @@ func (s Settings) Int(name string) int {
 	n, _ := strconv.Atoi(s.Text(name))
 	return n
 }
+
+// Host describes the node to the ESQL that it runs.
+func (s Settings) Host() host.Host {
+	h := host.Host{
+		QueueManager: s.QueueManager, Group: defaultGroup, Application: s.Application,
+		Flow: s.Node.Flow, Node: s.Node.Label, NodeType: s.Node.Spec.Name,
+		External: s.userProperties, Shared: s.shared, ChangeTimeout: s.ChangeTimeout,
+	}
+	if s.Logger != nil {
+		h.Logger = s.Logger.With("application", s.Application, "node", s.Node.Label)
+	}
+	return h
+}
+
+// defaultGroup is the name of the execution group that runs inside the server.
+const defaultGroup = "default"
 
 // Errorf returns a finding about the node.
 func (s Settings) Errorf(class finding.Class, format string, args ...any) error {

@@ -21,6 +21,9 @@ type Flow struct {
 	Name  string // with its broker schema, as in "com.example.Orders"
 	Nodes []*Node
 
+	// UserProperties holds the value of each user-defined property.
+	UserProperties map[string]string
+
 	// Connections are in the order of the file, which is the order in which a
 	// terminal with several wires is served.
 	Connections []Connection

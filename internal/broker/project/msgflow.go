@@ -47,6 +47,7 @@ func (l *loader) readFlow(file File) {
 	}
 
 	flow := &Flow{Position: classifier.Position, Name: strings.TrimSuffix(path.Base(file.Path), path.Ext(file.Path))}
+	flow.UserProperties = map[string]string{}
 	if schema := schemaOf(file.Path); schema != "" {
 		flow.Name = schema + "." + flow.Name
 	}
@@ -60,7 +61,7 @@ func (l *loader) readFlow(file File) {
 				return link.attribute("promotedAttribute") == child.attributeIn(xmiNamespace, "id")
 			})
 			if !promoted {
-				l.add(child.Errorf(finding.Unsupported, "the user-defined property %s is not supported", child.attribute("name")))
+				flow.UserProperties[child.attribute("name")] = child.attribute("defaultValueLiteral")
 			}
 		case "attributeLinks":
 			name := strings.TrimPrefix(child.attribute("promotedAttribute"), "Property.")

@@ -132,7 +132,6 @@ func TestFindings(t *testing.T) {
 		{flowFile, label, label + `<monitorEvents eventSourceName="P.terminal.in"/>`, finding.Unsupported, ":11:78: node 'Price order': the monitoring event P.terminal.in"},
 		{flowFile, label, label + `<monitorEvents eventEnabled="false"/>`, "", ""},
 		{flowFile, "<stickyBoard/>", `<attributeLinks promotedAttribute="Property.queueName"/>`, finding.Unsupported, ":20:5: the promoted property queueName"},
-		{flowFile, "<stickyBoard/>", `<eStructuralFeatures name="Rate"/>`, finding.Unsupported, ":20:5: the user-defined property Rate"},
 		{flowFile, `nodeLayoutStyle=`, `commitCount=`, finding.Unsupported, ":3:3: the attribute commitCount"},
 		{flowFile, "<stickyBoard/>", strings.Repeat("<a>", 3000), finding.Unsupported, "limit of 2000"},
 		{"Orders/Empty.msgflow", "", "", finding.Syntax, "Orders/Empty.msgflow:1:1: malformed XML: the file has no root"},

@@ -1,119 +1,147 @@
 package compile
 
 import (
+	"cmp"
+	"math"
+	"time"
+
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-func (c *compiler) call(e *syntax.Call) expression {
-	f := c.Functions[e]
-	switch {
-	case f == nil:
-		return c.callRoutine(e, c.Routines[e])
-	case f == functions.Coalesce:
-		candidates := c.expressions(e.Arguments)
+// function compiles the call of a built-in function that gives a scalar.
+func (c *compiler) function(f *functions.Function, arguments []syntax.Expr) expression {
+	switch read := registerReaders[f]; {
+	case f.Scalar != nil:
+		return c.scalarFunction(f, arguments)
+	case f.List != nil:
+		return c.listFunction(f, arguments[0])
+	case f.Field != nil:
+		find := c.field(arguments[0])
 		return func(m *machine) tree.Value {
-			for _, candidate := range candidates {
-				if v := candidate(m); !v.IsNull() {
-					return v
-				}
+			if field := find(m); field != nil {
+				return f.Field(field)
 			}
 			return null
 		}
-	case f.Scalar != nil:
-		return c.scalarFunction(f, e.Arguments)
-	}
-	p := c.path(e.Arguments[0].(*syntax.Path))
-	switch {
+	case read != nil:
+		return func(m *machine) tree.Value { return read(cmp.Or(m.registers, noError)) }
 	case f == functions.LastMove:
+		return c.lastMove(arguments[0])
+	case f == functions.SameField:
+		a, b := c.field(arguments[0]), c.field(arguments[1])
 		return func(m *machine) tree.Value {
-			start := p.start(m)
-			return tree.Boolean(start.moved && start.field != nil)
+			field := a(m)
+			return tree.Boolean(field != nil && field == b(m))
 		}
-	case f.List != nil:
-		return func(m *machine) tree.Value {
-			parent, match := p.list(m)
-			return f.List(parent.field.Count(&match))
-		}
+	case f == functions.Bitstream:
+		return c.bitstream(&syntax.Bitstream{Operand: arguments[0]})
+	case f == functions.Sleep:
+		return sleep(c.converted(arguments[0], tree.KindInteger))
+	case f == functions.ChangeIdentifierTimeout:
+		return changeTimeout(c.converted(arguments[0], tree.KindBlob), c.converted(arguments[1], tree.KindInteger))
 	}
+	return coalesce(each(arguments, c.expression))
+}
+
+func coalesce(candidates []expression) expression {
 	return func(m *machine) tree.Value {
-		if field := p.find(m); field != nil {
-			return f.Field(field)
+		for _, candidate := range candidates {
+			if v := candidate(m); !v.IsNull() {
+				return v
+			}
 		}
 		return null
 	}
 }
 
 func (c *compiler) scalarFunction(f *functions.Function, list []syntax.Expr) expression {
-	arguments := c.expressions(list)
+	arguments := each(list, c.expression)
 	return func(m *machine) tree.Value {
 		base, anyNull := len(m.arguments), false
 		for _, argument := range arguments {
 			v := argument(m)
 			m.arguments = append(m.arguments, v)
-			anyNull = anyNull || v.IsNull()
-			m.worked(len(v.Text()) / readsPerWrite)
+			if anyNull = anyNull || v.IsNull(); !f.Metered {
+				m.worked(len(v.Text()) / readsPerWrite)
+			}
 		}
 		var result tree.Value
 		if !anyNull || f.TakesNull {
 			result = f.Scalar(&m.functions, m.arguments[base:])
 		}
 		clear(m.arguments[base:])
-		m.arguments = m.arguments[:base]
+		if m.arguments = m.arguments[:base]; f.Metered {
+			return result
+		}
 		return m.made(result)
 	}
 }
 
-// A transfer moves an argument into its parameter's slot, or back out.
-type transfer struct {
-	index int
-	move  func(*machine, *slot)
-}
-
-func (c *compiler) callRoutine(e *syntax.Call, declared *syntax.Routine) expression {
-	var before, after []transfer
-	for i, parameter := range declared.Parameters {
-		in, out := c.transfers(parameter, e.Arguments[i])
-		if in != nil {
-			before = append(before, transfer{i, in})
-		}
-		if out != nil && parameter.Direction != syntax.In {
-			after = append(after, transfer{i, out})
+func (c *compiler) listFunction(f *functions.Function, argument syntax.Expr) expression {
+	if p, ok := argument.(*syntax.Path); ok && p.IsList() && len(c.Paths[p].Steps) > 0 {
+		list := c.path(p)
+		return func(m *machine) tree.Value {
+			parent, match := list.list(m)
+			if f.Enough > 0 && parent.field.Find(&match, f.Enough) != nil { // without parsing the rest
+				return f.List(f.Enough)
+			}
+			return f.List(parent.field.Count(&match))
 		}
 	}
-	callee := c.routines[declared]
+	list := c.list(argument)
 	return func(m *machine) tree.Value {
-		frame := m.push(callee.frameSize)
-		for _, t := range before {
-			t.move(m, &frame[t.index])
-		}
-		result := m.call(callee, frame)
-		for _, t := range after {
-			t.move(m, &frame[t.index])
-		}
-		m.pop(frame)
-		return result
+		count, before := 0, m.mark()
+		list(m, func(item) bool {
+			count++
+			return count != f.Enough
+		})
+		m.release(before)
+		return f.List(count)
 	}
 }
 
-func (c *compiler) transfers(parameter *syntax.Variable, argument syntax.Expr) (in, out func(*machine, *slot)) {
-	p, _ := argument.(*syntax.Path)
-	if parameter.Type.Role == syntax.Reference {
-		target := c.path(p)
-		if len(p.Steps) > 0 || target.variable == nil {
-			return func(m *machine, s *slot) { s.reference = target.refer(m) }, nil
+func (c *compiler) lastMove(argument syntax.Expr) expression {
+	if !c.isWholeField(argument) {
+		find := c.field(argument)
+		return func(m *machine) tree.Value { return tree.Boolean(find(m) != nil) }
+	}
+	p := c.path(argument.(*syntax.Path))
+	return func(m *machine) tree.Value {
+		start := p.start(m)
+		return tree.Boolean(start.moved && start.field != nil)
+	}
+}
+
+func duration(v tree.Value, unit time.Duration) time.Duration {
+	longest := int64(math.MaxInt64 / unit)
+	return time.Duration(max(-longest, min(v.Int(), longest))) * unit
+}
+
+func sleep(milliseconds expression) expression {
+	return func(m *machine) tree.Value {
+		v := milliseconds(m)
+		if v.IsNull() {
+			return null
 		}
-		return func(m *machine, s *slot) { s.reference = target.variable(m).reference },
-			func(m *machine, s *slot) { target.variable(m).reference = s.reference }
+		m.waiting(func() {
+			select {
+			case <-time.After(duration(v, time.Millisecond)):
+			case <-m.ctx.Done():
+			}
+		})
+		m.check()
+		return tree.Boolean(true)
 	}
-	if parameter.Direction != syntax.Out {
-		value := c.converted(argument, parameter.Type.Kind)
-		in = func(m *machine, s *slot) { m.assign(s, value(m)) }
+}
+
+func changeTimeout(identifier, seconds expression) expression {
+	return func(m *machine) tree.Value {
+		id, by, change := identifier(m), seconds(m), m.node.host.ChangeTimeout
+		if id.IsNull() || by.IsNull() {
+			return null
+		}
+		return tree.Boolean(change != nil && change(id.Bytes(), duration(by, time.Second)))
 	}
-	if parameter.Direction != syntax.In {
-		store := c.store(p)
-		out = func(m *machine, s *slot) { store(m, s.value) }
-	}
-	return in, out
 }

@@ -7,8 +7,6 @@
 package compile
 
 import (
-	"github.com/sluicemq/sluice/internal/broker/bip"
-	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -35,50 +33,48 @@ type routine struct {
 	body      statement
 }
 
-type global struct {
-	index      int
-	initialise func(*machine, *slot)
+// A program does not change once it is compiled.
+type program struct {
+	files    []*syntax.File
+	routines map[*syntax.Routine]*routine
+	globals  map[*syntax.Variable]*global // those that were not folded away
 }
 
 type compiler struct {
-	*resolve.Program
-	routines map[*syntax.Routine]*routine
-	globals  map[*syntax.Variable]*global // those that were not folded away
-	returns  *syntax.Type                 // of the routine being compiled
+	*resolve.Bindings
+	*program
+	returns *syntax.Type // of the routine being compiled
 
 	depth, deepest int // of closures in that routine
 }
 
-// Compile compiles a program that was resolved without findings.
+// Compile compiles a program that has no syntax errors. It leaves out the units
+// that have findings, since Bind refuses a module that reaches one.
 func Compile(p *resolve.Program) []*Module {
-	c := &compiler{Program: p, routines: map[*syntax.Routine]*routine{}, globals: map[*syntax.Variable]*global{}}
-	for r, size := range p.FrameSizes {
-		c.routines[r] = &routine{frameSize: size}
+	c := &compiler{Bindings: p.Bindings, program: &program{p.Files, map[*syntax.Routine]*routine{}, map[*syntax.Variable]*global{}}}
+	for r, unit := range p.Routines {
+		c.routines[r] = &routine{frameSize: unit.FrameSize}
 	}
-	for _, v := range p.Globals {
+	for v, unit := range p.Globals {
 		if _, folded := foldVariable(v); !folded {
-			c.globals[v] = &global{index: len(c.globals)}
+			c.globals[v] = &global{Unit: unit, index: len(c.globals)}
 		}
 	}
 	for v, g := range c.globals {
-		g.initialise = c.initialiser(v)
+		if c.deepest = 0; len(g.Findings) == 0 {
+			g.initialise = c.initialiser(v)
+			g.nesting = c.deepest
+		}
 	}
 	for r, compiled := range c.routines {
-		c.returns, c.deepest = r.Returns, 0
-		compiled.body = c.block([]syntax.Stmt{r.Body})
-		compiled.nesting = c.deepest
+		if c.returns, c.deepest = r.Returns, 0; r.Body != nil && len(p.Routines[r].Findings) == 0 {
+			compiled.body = c.block([]syntax.Stmt{r.Body}, nil)
+			compiled.nesting = c.deepest
+		}
 	}
 	modules := make([]*Module, len(p.Modules))
 	for i, m := range p.Modules {
-		modules[i] = &Module{
-			Schema: m.Schema, Name: m.Name, MaxSteps: MaxSteps,
-			at: m.At, globals: len(c.globals), main: c.routines[m.Main],
-		}
-		for _, v := range m.Variables {
-			if c.globals[v] != nil {
-				modules[i].variables = append(modules[i].variables, c.slot(v))
-			}
-		}
+		modules[i] = &Module{Schema: m.Schema, Name: m.Name, Kind: m.Kind, source: m, program: c.program}
 	}
 	return modules
 }
@@ -90,44 +86,13 @@ func (c *compiler) nest() func() {
 	return func() { c.depth-- }
 }
 
-// slot compiles the finding of a variable's slot.
-func (c *compiler) slot(v *syntax.Variable) func(*machine) *slot {
-	g := c.globals[v]
-	if g == nil {
-		index := c.Slots[v].Index
-		return func(m *machine) *slot { return &m.frame[index] }
-	}
-	return func(m *machine) *slot {
-		s := &m.globals[g.index]
-		switch s.state {
-		case initialising:
-			fail(bip.UnknownName, "the initial value of %s depends on itself", v.Name)
-		case unset:
-			s.state = initialising
-			at := m.at
-			m.at = v.Pos()
-			g.initialise(m, s)
-			m.at, s.state = at, ready
-		}
-		return s
-	}
-}
-
-func (c *compiler) initialiser(v *syntax.Variable) func(*machine, *slot) {
-	if v.Type.Role == syntax.Reference {
-		target := c.path(v.Initial.(*syntax.Path))
-		return func(m *machine, s *slot) { s.reference = target.refer(m) }
-	}
-	value := c.converted(v.Initial, v.Type.Kind)
-	return func(m *machine, s *slot) { m.assign(s, value(m)) }
-}
-
 // foldVariable gives the value of a constant that is declared with a literal of its type.
 func foldVariable(v *syntax.Variable) (tree.Value, bool) {
-	if literal, ok := v.Initial.(*syntax.Literal); ok && v.Constant && literal.Value.Kind() == v.Type.Kind {
-		return literal.Value, true
+	literal, ok := v.Initial.(*syntax.Literal)
+	if !ok || !v.Constant || v.External || v.Type.HasFields() || !fits(literal.Value, &v.Type.Target) {
+		return tree.Value{}, false
 	}
-	return tree.Value{}, false
+	return literal.Value, true
 }
 
 // fold gives the value of an expression that is the same in every run. A missing one is NULL.
@@ -152,13 +117,11 @@ func (c *compiler) fold(expr syntax.Expr) (tree.Value, bool) {
 	return tree.Value{}, false
 }
 
-func (c *compiler) converted(e syntax.Expr, kind tree.Kind) expression {
-	value := c.expression(e)
-	return func(m *machine) tree.Value {
-		v := value(m)
-		if v.Kind() != kind {
-			return m.made(functions.Cast(v, kind))
-		}
-		return v
+// each compiles every member of a list in one way.
+func each[T, U any](list []T, compile func(T) U) []U {
+	compiled := make([]U, len(list))
+	for i, e := range list {
+		compiled[i] = compile(e)
 	}
+	return compiled
 }

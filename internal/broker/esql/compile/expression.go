@@ -2,9 +2,11 @@ package compile
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
+	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -17,51 +19,54 @@ func (c *compiler) expression(expr syntax.Expr) expression {
 	if v, ok := c.fold(expr); ok {
 		return func(*machine) tree.Value { return v }
 	}
+	switch shape := c.Shape(expr); shape {
+	case resolve.Scalar:
+	case resolve.Field:
+		p := c.path(expr.(*syntax.Path))
+		return func(m *machine) tree.Value { return p.find(m).Content() }
+	default:
+		return scalarOf(c.item(expr))
+	}
 	switch e := expr.(type) {
 	case *syntax.Word:
-		return c.variable(c.Words[e])
+		return c.read(c.Words[e])
 	case *syntax.Path:
 		switch head := c.Paths[e]; {
-		case head.IsField():
-			p := c.path(e)
-			return func(m *machine) tree.Value { return p.find(m).Value() }
 		case head.Function != nil:
-			return c.scalarFunction(head.Function, nil)
+			return c.function(head.Function, nil)
+		case head.Property != nil:
+			return func(m *machine) tree.Value { return head.Property(&m.node.host) }
 		default:
-			return c.variable(head.Variable)
+			return c.read(head.Variable)
 		}
 	case *syntax.Operation:
 		return c.operation(e)
 	case *syntax.Call:
-		return c.call(e)
+		if f := c.Functions[e]; f != nil {
+			return c.function(f, e.Arguments)
+		}
+		return scalarOf(c.callRoutine(e))
 	case *syntax.Cast:
 		return c.cast(e)
+	case *syntax.Difference:
+		later, earlier := c.expression(e.Later), c.expression(e.Earlier)
+		return func(m *machine) tree.Value { return functions.Difference(later(m), earlier(m), e.Qualifier) }
 	case *syntax.CaseExpr:
-		choose, results := c.chooser(e.Subject, e.When), append(c.expressions(e.Then), c.expression(e.Else))
+		choose, results := c.chooser(e.Subject, e.When), append(each(e.Then, c.expression), c.expression(e.Else))
 		return func(m *machine) tree.Value { return results[choose(m)](m) }
+	case *syntax.Bitstream:
+		return c.bitstream(e)
+	case *syntax.Select:
+		return c.aggregate(e)
+	case *syntax.Quantified:
+		return c.quantified(e)
 	}
 	panic(fmt.Sprintf("esql: unexpected %T", expr))
 }
 
-func (c *compiler) expressions(list []syntax.Expr) []expression {
-	compiled := make([]expression, len(list))
-	for i, e := range list {
-		compiled[i] = c.expression(e)
-	}
-	return compiled
-}
-
-func (c *compiler) variable(v *syntax.Variable) expression {
-	if s := c.Slots[v]; !s.Global {
-		return func(m *machine) tree.Value { return m.frame[s.Index].value }
-	}
-	slot := c.slot(v)
-	return func(m *machine) tree.Value { return slot(m).value }
-}
-
 // chooser compiles the search for the first WHEN that holds. It gives len(when) if none does.
 func (c *compiler) chooser(subject syntax.Expr, when []syntax.Expr) func(*machine) int {
-	value, tests := c.expression(subject), c.expressions(when)
+	value, tests := c.expression(subject), each(when, c.expression)
 	return func(m *machine) int {
 		v, at := value(m), m.at
 		for i, test := range tests {
@@ -91,10 +96,21 @@ var comparisons = map[string][3]bool{
 }
 
 func (c *compiler) operation(e *syntax.Operation) expression {
-	if e.Operator == "LIKE" {
+	switch {
+	case e.Operator == "LIKE":
 		return c.scalarFunction(functions.Like, e.Operands)
+	case e.Operator == "IN":
+		return c.in(e)
+	case (e.Operator == "=" || e.Operator == "<>") && slices.ContainsFunc(e.Operands, c.isStructure):
+		return c.equalStructures(e)
+	case e.Operator == "IS NULL" && c.Shape(e.Operands[0]) > resolve.Field:
+		operand := c.item(e.Operands[0])
+		return func(m *machine) tree.Value {
+			it := operand(m)
+			return tree.Boolean(it.cells == nil && it.scalar().IsNull() && it.field.FirstChild() == nil)
+		}
 	}
-	operands := c.expressions(e.Operands)
+	operands := each(e.Operands, c.expression)
 	left, right := operands[0], operands[len(operands)-1]
 	if apply, ok := arithmetic[e.Operator]; ok {
 		return func(m *machine) tree.Value { return apply(left(m), right(m)) }
@@ -127,10 +143,28 @@ func (c *compiler) operation(e *syntax.Operation) expression {
 	case "IS TRUE", "IS FALSE":
 		want := tree.Boolean(e.Operator == "IS TRUE")
 		return func(m *machine) tree.Value { return tree.Boolean(functions.Truth(left(m)) == want) }
-	case "IN":
-		return in(left, operands[1:])
+	case "BETWEEN", "BETWEEN SYMMETRIC":
+		return between(left, operands[1], right, e.Operator == "BETWEEN SYMMETRIC")
 	}
-	return between(left, operands[1], right, e.Operator == "BETWEEN SYMMETRIC")
+	what := strings.TrimPrefix(e.Operator, "IS ")
+	return func(m *machine) tree.Value { return tree.Boolean(functions.Is(left(m), what)) }
+}
+
+// isStructure reports whether e is a list or a ROW constructor, which makes = compare more than values.
+func (c *compiler) isStructure(e syntax.Expr) bool {
+	_, isRow := e.(*syntax.RowExpr)
+	return isRow || c.Shape(e) == resolve.List
+}
+
+func (c *compiler) equalStructures(e *syntax.Operation) expression {
+	left, right := c.concatenated(e.Operands[:1]), c.concatenated(e.Operands[1:])
+	return func(m *machine) tree.Value {
+		equal := m.equalLists(m.collect(left), m.collect(right))
+		if equal.IsNull() {
+			return null
+		}
+		return tree.Boolean(equal.Bool() == (e.Operator == "="))
+	}
 }
 
 // concatenate charges only for the right operand when the left one grew in place.
@@ -161,14 +195,28 @@ func logic(a, b, decisive tree.Value) tree.Value {
 	return b
 }
 
-func in(value expression, candidates []expression) expression {
+func (c *compiler) in(e *syntax.Operation) expression {
+	value, yes := c.expression(e.Operands[0]), tree.Boolean(true)
+	if !slices.ContainsFunc(e.Operands[1:], func(e syntax.Expr) bool { return c.Shape(e) > resolve.Field }) {
+		candidates := each(e.Operands[1:], c.expression)
+		return func(m *machine) tree.Value {
+			v, result := value(m), tree.Boolean(false)
+			for i := 0; i < len(candidates) && !result.Bool(); i++ {
+				result = logic(result, functions.Equal(v, candidates[i](m)), yes)
+			}
+			return result
+		}
+	}
+	candidates := c.concatenated(e.Operands[1:])
 	return func(m *machine) tree.Value {
 		v, result := value(m), tree.Boolean(false)
-		for _, candidate := range candidates {
-			if result = logic(result, functions.Equal(v, candidate(m)), tree.Boolean(true)); result.Bool() {
-				break
+		candidates(m, func(it item) bool {
+			if len(it.cells) == 1 && it.cells[0].one != nil { // SELECT of one column, without ITEM
+				it = it.cells[0].item
 			}
-		}
+			result = logic(result, functions.Equal(v, it.scalar()), yes)
+			return !result.Bool()
+		})
 		return result
 	}
 }
@@ -184,33 +232,5 @@ func between(value, low, high expression, symmetric bool) expression {
 			return logic(within(v, a, b), within(v, b, a), tree.Boolean(true))
 		}
 		return within(v, a, b)
-	}
-}
-
-func (c *compiler) cast(e *syntax.Cast) expression {
-	if e.CCSID == nil && e.Encoding == nil && e.Default == nil && e.Precision == 0 {
-		return c.converted(e.Operand, e.Kind)
-	}
-	operand, ccsid, encoding := c.expression(e.Operand), c.expression(e.CCSID), c.expression(e.Encoding)
-	fallback := c.converted(e.Default, e.Kind)
-	convert := func(v, ccsid, encoding tree.Value) (_ tree.Value, err error) {
-		defer tree.Catch(&err)
-		switch {
-		case e.Precision > 0:
-			return functions.CastDecimal(v, e.Precision, e.Scale), nil
-		case e.CCSID != nil || e.Encoding != nil:
-			return functions.CastEncoded(v, e.Kind, ccsid, encoding), nil
-		}
-		return functions.Cast(v, e.Kind), nil
-	}
-	return func(m *machine) tree.Value {
-		v, err := convert(operand(m), ccsid(m), encoding(m))
-		switch {
-		case err == nil:
-			return m.made(v)
-		case e.Default == nil || bip.Has(err, bip.OutOfMemory):
-			tree.Throw(err)
-		}
-		return fallback(m)
 	}
 }

@@ -28,56 +28,51 @@ const (
 	stackChunk    = 256
 )
 
-// A slot holds a variable: a value, or a reference.
-type slot struct {
-	value tree.Value
-	reference
-	state uint8 // of a global
-}
-
-type reference struct {
-	field    *tree.Element
-	moved    bool // LASTMOVE
-	readOnly bool // the field is in an input tree
-}
-
-// pointAt makes a successful move.
-func (r *reference) pointAt(field *tree.Element) {
-	field.Pin()
-	r.field, r.moved = field, true
-}
-
-// The states of a global, which is initialised when it is first used.
-const (
-	unset = iota
-	initialising
-	ready
-)
-
 // A machine is the state of one run.
 type machine struct {
 	ctx       context.Context
+	node      *Node
 	in, out   tree.Assembly
 	arena     *tree.Arena
-	propagate func(terminal string) error
+	propagate func(Propagation) error
 	functions functions.Context
 
+	activation
 	globals   []slot
-	frame     []slot
+	frames    []frame      // all that are in use, the newest last
 	stack     []slot       // unused slots; frames never move, so pointers to slots stay good
 	arguments []tree.Value // of the built-in functions being called
-	depth     int
+	sharing   bool         // it holds the lock on the flow's shared variables
 
 	at     *finding.Position // of the running statement
-	result tree.Value        // of the routine that is returning
+	result item              // of the routine that is returning
 	target syntax.Stmt       // of the LEAVE or ITERATE in progress
 
-	steps, nextCheck, maxSteps int
-	bytes                      int // handled since they last made up a step
+	steps, nextCheck int
+	bytes            int  // handled since they last made up a step
+	doomed           bool // a limit has been passed, and no handler may hide that
 
-	// Variables and large intermediate values count towards the arena's limit.
-	charged   int
-	temporary int // the part of charged that the running statement will give back
+	// Variables and intermediate values count towards the arena's limit.
+	charged        int
+	temporaryBytes int
+	temporaryRows  []*tree.Element
+}
+
+// An activation is what a call or a handler changes, and puts back when it ends.
+type activation struct {
+	frame     []slot
+	depth     int
+	base      mark // the temporaries of the callers' statements lie below this
+	handling  *handling
+	registers *registers
+}
+
+// A mark is a height of the stack of temporaries.
+type mark struct{ bytes, rows int }
+
+type frame struct {
+	slots   []slot
+	charged int
 }
 
 var machines = sync.Pool{New: func() any {
@@ -86,61 +81,75 @@ var machines = sync.Pool{New: func() any {
 	return m
 }}
 
-// A Module is a compiled compute module.
-type Module struct {
-	Schema, Name string
-	// MaxSteps is the limit on steps, which starts as the constant of that name.
-	MaxSteps int
-
-	at        finding.Position
-	globals   int
-	variables []func(*machine) *slot
-	main      *routine
-}
-
-// Run calls Main, and reports whether it returned TRUE.
-func (mod *Module) Run(ctx context.Context, in, out *tree.Assembly, propagate func(string) error) (bool, error) {
+func newMachine(n *Node, in, out *tree.Assembly) *machine {
 	m := machines.Get().(*machine)
-	m.ctx, m.in, m.out, m.arena, m.propagate = ctx, *in, *out, in.Message.Arena(), propagate
-	m.at, m.maxSteps, m.nextCheck = &mod.at, mod.MaxSteps, stepsPerCheck
-	if cap(m.globals) < mod.globals {
-		m.globals = make([]slot, mod.globals)
+	m.node, m.in, m.out, m.arena, m.nextCheck = n, *in, *out, in.Message.Arena(), stepsPerCheck
+	if cap(m.globals) < len(n.cells) {
+		m.globals = make([]slot, len(n.cells))
 	}
-	m.globals = m.globals[:mod.globals]
-
-	result, err := mod.run(m)
-	m.arena.Charge(-m.charged)
-	if err != nil { // the machine's stack is in disorder, so it is not used again
-		return false, bip.New(bip.StatementFailed, "a statement of the module %s failed", mod.Name).At(*m.at).Because(err)
-	}
-	clear(m.globals)
-	*m = machine{globals: m.globals, stack: m.stack, arguments: m.arguments, functions: functions.Context{Worked: m.functions.Worked}}
-	machines.Put(m)
-	return result.Bool(), nil
+	m.globals = m.globals[:len(n.cells)]
+	return m
 }
 
-func (mod *Module) run(m *machine) (result tree.Value, err error) {
-	defer tree.Catch(&err)
-	for _, variable := range mod.variables {
-		variable(m)
+// recycle gives back all the memory of the run.
+func (m *machine) recycle() {
+	m.unwind(0, 0)
+	m.release(mark{})
+	m.free(m.globals)
+	m.arena.Charge(-m.charged)
+	*m = machine{
+		globals: m.globals, frames: m.frames, stack: m.stack, arguments: m.arguments,
+		functions: functions.Context{Worked: m.functions.Worked},
 	}
-	frame := m.push(mod.main.frameSize)
-	result = m.call(mod.main, frame)
-	m.pop(frame)
-	return result, nil
+	machines.Put(m)
+}
+
+// unwind drops the frames and the arguments that a throw has left behind.
+func (m *machine) unwind(frames, arguments int) {
+	for len(m.frames) > frames {
+		m.pop()
+	}
+	clear(m.arguments[arguments:])
+	m.arguments = m.arguments[:arguments]
 }
 
 func fail(number bip.Number, format string, args ...any) {
 	tree.Throw(bip.New(number, format, args...))
 }
 
+func check(err error) {
+	if err != nil {
+		tree.Throw(err)
+	}
+}
+
+// doom throws an error that no handler takes.
+func (m *machine) doom(err error) {
+	m.doomed = true
+	tree.Throw(err)
+}
+
 // begin marks the start of a statement, or of a condition that is tried again.
 func (m *machine) begin(at *finding.Position) {
 	m.at = at
-	if m.temporary != 0 {
-		m.charge(-m.temporary)
-		m.temporary = 0
+	if m.sharing || m.mark() != m.base {
+		m.unshare()
+		m.release(m.base)
 	}
+}
+
+func (m *machine) mark() mark { return mark{m.temporaryBytes, len(m.temporaryRows)} }
+
+// release ends the life of the temporaries that were made after a mark.
+func (m *machine) release(to mark) {
+	m.charge(to.bytes - m.temporaryBytes)
+	for _, row := range m.temporaryRows[to.rows:] {
+		if !row.Deleted() && row.Parent() == nil { // ATTACH may have taken it
+			row.Discard()
+		}
+	}
+	clear(m.temporaryRows[to.rows:])
+	m.temporaryBytes, m.temporaryRows = to.bytes, m.temporaryRows[:to.rows]
 }
 
 func (m *machine) charge(bytes int) {
@@ -148,18 +157,16 @@ func (m *machine) charge(bytes int) {
 	m.charged += bytes
 }
 
-func (m *machine) assign(s *slot, v tree.Value) {
-	if change := len(v.Text()) - len(s.value.Text()); change != 0 {
-		m.charge(change)
-	}
-	s.value = v
+// hold charges for memory until the statement ends.
+func (m *machine) hold(bytes int) {
+	m.charge(bytes)
+	m.temporaryBytes += bytes
 }
 
 // made accounts for a value that an operator or a function has produced.
 func (m *machine) made(v tree.Value) tree.Value {
 	if n := len(v.Text()); n >= bytesPerStep {
-		m.charge(n)
-		m.temporary += n
+		m.hold(n)
 		m.worked(n)
 	}
 	return v
@@ -181,50 +188,62 @@ func (m *machine) step(n int) {
 func (m *machine) check() {
 	m.nextCheck = m.steps + stepsPerCheck
 	if m.ctx.Err() != nil {
-		tree.Throw(context.Cause(m.ctx))
+		m.doom(context.Cause(m.ctx))
 	}
-	if m.steps > m.maxSteps {
-		fail(bip.Runaway, "the module took more than the limit of %d steps; look for a loop that does not end", m.maxSteps)
+	if limit := m.node.MaxSteps; m.steps > limit {
+		m.doom(bip.New(bip.Runaway, "the module took more than the limit of %d steps; look for a loop that does not end", limit))
 	}
 }
 
-func (m *machine) push(size int) []slot {
+// push makes a frame for code whose closures nest so deep. Modules that propagate
+// to each other share one Go stack, which must not overflow, so that is charged too.
+func (m *machine) push(size, nesting int) []slot {
+	if m.depth >= MaxCallDepth {
+		m.doom(bip.New(bip.Runaway, "calls are nested deeper than the limit of %d; look for recursion that does not end", MaxCallDepth))
+	}
+	m.step(1)
+	charged := nesting*bytesPerLevel + size*bytesPerSlot
+	m.charge(charged)
 	if size > len(m.stack) {
 		m.stack = make([]slot, max(size, stackChunk))
 	}
-	frame := m.stack[:size]
-	m.stack = m.stack[size:]
-	return frame
+	slots := m.stack[:size]
+	m.stack, m.frames = m.stack[size:], append(m.frames, frame{slots, charged})
+	return slots
 }
 
 // pop frees the frame that was pushed last.
-func (m *machine) pop(frame []slot) {
-	held := 0
-	for i := range frame {
-		held += len(frame[i].value.Text())
-	}
-	m.charge(-held)
-	clear(frame)
-	m.stack = frame[:cap(frame)]
+func (m *machine) pop() {
+	last := len(m.frames) - 1
+	f := m.frames[last]
+	m.free(f.slots)
+	m.charge(-f.charged)
+	m.stack, m.frames = f.slots[:cap(f.slots)], m.frames[:last]
 }
 
-func (m *machine) call(r *routine, frame []slot) tree.Value {
-	if m.depth++; m.depth > MaxCallDepth {
-		fail(bip.Runaway, "calls are nested deeper than the limit of %d; look for recursion that does not end", MaxCallDepth)
+func (m *machine) free(slots []slot) {
+	held := 0
+	for i := range slots {
+		held += len(slots[i].value.Text())
+		slots[i].dropRow()
 	}
-	m.step(1)
-	// Modules that propagate to each other share one stack, which must not overflow.
-	stack := r.nesting*bytesPerLevel + len(frame)*bytesPerSlot
-	m.charge(stack)
-	caller, at, temporary := m.frame, m.at, m.temporary
-	m.frame, m.temporary = frame, 0
-	var result tree.Value
-	if r.body(m) == returning {
-		result = m.result
+	m.charge(-held)
+	clear(slots)
+}
+
+// call runs a body in its frame, in the middle of the caller's statement.
+func (m *machine) call(body statement, frame []slot) (result item) {
+	caller, at, wasSharing := m.activation, m.at, m.sharing
+	m.frame, m.base = frame, m.mark()
+	m.depth++
+	if body(m) == returning {
+		result, m.result = m.result, item{}
 	}
-	m.begin(at)
-	m.frame, m.temporary = caller, temporary
-	m.depth--
-	m.charge(-stack)
-	return m.made(result)
+	m.release(m.base)
+	m.frame, m.depth, m.base, m.at = caller.frame, caller.depth, caller.base, at
+	if wasSharing {
+		m.share()
+	}
+	m.made(result.value)
+	return result
 }

@@ -2,9 +2,9 @@ package compile
 
 import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
-	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
+	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -13,7 +13,8 @@ import (
 type path struct {
 	name     string
 	tree     resolve.Tree
-	variable func(*machine) *slot // if it starts at a reference
+	variable func(*machine) *slot // if it starts at a reference or a ROW
+	shared   *global              // or at a SHARED ROW
 	steps    []step
 }
 
@@ -32,19 +33,25 @@ type pattern struct {
 
 func (c *compiler) path(p *syntax.Path) *path {
 	head := c.Paths[p]
-	compiled := &path{name: p.Head, tree: head.Tree}
-	if head.Variable != nil {
-		compiled.variable = c.slot(head.Variable)
+	compiled := &path{name: p.Head, tree: head.Tree, steps: c.steps(head.Steps)}
+	if v := head.Variable; v != nil && v.Shared {
+		compiled.shared = c.globals[v]
+	} else if v != nil {
+		compiled.variable = c.slot(v)
 	}
-	for _, s := range p.Steps {
+	return compiled
+}
+
+func (c *compiler) steps(source []*syntax.Step) (steps []step) {
+	for _, s := range source {
 		next := step{pattern: c.pattern(&s.Identity), fromEnd: s.FromEnd}
 		next.fixed.AnyNamespace = s.AnyNamespace || s.AnyName && s.Namespace == nil
 		if s.Index != nil {
 			next.index = c.converted(s.Index, tree.KindInteger)
 		}
-		compiled.steps = append(compiled.steps, next)
+		steps = append(steps, next)
 	}
-	return compiled
+	return steps
 }
 
 func (c *compiler) pattern(id *syntax.Identity) pattern {
@@ -68,7 +75,7 @@ func (c *compiler) pattern(id *syntax.Identity) pattern {
 
 func setType(m *tree.Match, v tree.Value) {
 	m.Type = tree.Type(v.Int())
-	m.TypeMask = functions.TypeMask(m.Type)
+	m.TypeMask = format.TypeMask(m.Type)
 }
 
 func setNamespace(m *tree.Match, v tree.Value) {
@@ -127,14 +134,20 @@ func (s *step) find(parent *tree.Element, match *tree.Match, n int) *tree.Elemen
 
 // start returns where the path begins. Its field is nil if that is missing or deleted.
 func (p *path) start(m *machine) reference {
-	if p.variable != nil {
-		r := p.variable(m).reference
-		if r.field != nil && r.field.Deleted() {
-			r.field = nil
-		}
-		return r
+	switch {
+	case p.shared != nil:
+		return reference{m.cell(p.shared).Row, true, true}
+	case p.variable == nil:
+		return reference{field: m.root(p.tree), moved: true}
 	}
-	return reference{m.root(p.tree), true, p.tree.IsInput()}
+	r := p.variable(m).reference
+	if r.shared {
+		m.share()
+	}
+	if r.field != nil && r.field.Deleted() {
+		r.field = nil
+	}
+	return r
 }
 
 func (m *machine) root(t resolve.Tree) *tree.Element {
@@ -175,7 +188,7 @@ func (p *path) find(m *machine) *tree.Element { return follow(m, p.start(m).fiel
 func (p *path) refer(m *machine) reference {
 	r := p.start(m)
 	if field := follow(m, r.field, p.steps); field != nil {
-		r.pointAt(field)
+		m.point(&r, field)
 	} else {
 		r.moved = false
 	}
@@ -190,14 +203,20 @@ func (p *path) list(m *machine) (parent reference, match tree.Match) {
 	return parent, *p.steps[last].match(m, &match)
 }
 
+// members is the listExpression of a path that ends in [].
+func (p *path) members(m *machine, yield func(item) bool) {
+	parent, match := p.list(m)
+	for field := parent.field.Find(&match, 1); field != nil && yield(item{field: field}); {
+		m.step(1)
+		field = seek(alive(field).NextSibling(), &match, (*tree.Element).NextSibling)
+	}
+}
+
 // writable returns the start of a path that is to be changed.
 func (p *path) writable(m *machine) *tree.Element {
 	r := p.start(m)
-	switch {
-	case r.field == nil:
+	if r.field == nil {
 		fail(bip.BadField, "the field that %s refers to has been deleted; MOVE it to another first", p.name)
-	case r.readOnly:
-		fail(bip.BadField, "%s refers to an input tree, which cannot be changed", p.name)
 	}
 	return r.field
 }
@@ -231,11 +250,16 @@ func alive(e *tree.Element) *tree.Element {
 	return e
 }
 
-func (s *step) create(parent *tree.Element, match *tree.Match, n int, t tree.Type, v tree.Value) *tree.Element {
+// typeFor returns the type of a new field: the one that its step gives, if any.
+func typeFor(match *tree.Match, byDefault tree.Type) tree.Type {
 	if match.TypeMask != 0 {
-		t = match.Type
+		return match.Type
 	}
-	if n > 1 {
+	return byDefault
+}
+
+func (s *step) create(parent *tree.Element, match *tree.Match, n int, t tree.Type, v tree.Value) *tree.Element {
+	if t = typeFor(match, t); n > 1 {
 		if count := parent.Count(match); n > count+1 {
 			fail(bip.BadSubscript, "%s[%d] cannot be created, as only %d exist; create them in order", match.Name, n, count)
 		}

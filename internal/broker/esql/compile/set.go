@@ -1,7 +1,7 @@
 package compile
 
 import (
-	"github.com/sluicemq/sluice/internal/broker/esql/functions"
+	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -9,14 +9,21 @@ import (
 // SET evaluates its source first, and then creates whatever its target lacks.
 
 func (c *compiler) set(s *syntax.Set) statement {
-	source, _ := s.Source.(*syntax.Path)
 	switch {
 	case s.Target.IsList():
-		return c.setList(s.Target, source)
+		source, store := c.list(s.Source), c.storeList(s.Target)
+		return func(m *machine) outcome {
+			store(m, m.collect(source))
+			return onward
+		}
 	case s.Part != "":
 		return c.setPart(s)
-	case c.Paths[s.Target].IsField() && c.Paths[source].IsField():
-		return c.setTree(s.Target, source)
+	case c.Paths[s.Target].IsField() && c.Shape(s.Source) != resolve.Scalar:
+		source, store := c.item(s.Source), c.storeItem(s.Target)
+		return func(m *machine) outcome {
+			store(m, source(m))
+			return onward
+		}
 	}
 	value, store := c.expression(s.Source), c.store(s.Target)
 	return func(m *machine) outcome {
@@ -28,8 +35,7 @@ func (c *compiler) set(s *syntax.Set) statement {
 // store compiles the assignment of a scalar to a variable or a field.
 func (c *compiler) store(target *syntax.Path) func(*machine, tree.Value) {
 	if head := c.Paths[target]; !head.IsField() {
-		slot, kind := c.slot(head.Variable), head.Variable.Type.Kind
-		return func(m *machine, v tree.Value) { m.assign(slot(m), functions.Cast(v, kind)) }
+		return c.write(head.Variable)
 	}
 	p := c.path(target)
 	return func(m *machine, v tree.Value) {
@@ -45,6 +51,7 @@ func (c *compiler) store(target *syntax.Path) func(*machine, tree.Value) {
 func remove(field *tree.Element) {
 	if field.Parent() == nil {
 		field.Clear()
+		field.SetValue(null)
 	} else {
 		field.Discard()
 	}
@@ -54,7 +61,7 @@ func setValue(field *tree.Element, v tree.Value) {
 	if field.Type() == tree.TypeName {
 		field.SetType(tree.TypeNameValue)
 	}
-	field.SetValue(v)
+	field.SetContent(v)
 }
 
 func (c *compiler) setPart(s *syntax.Set) statement {
@@ -64,7 +71,7 @@ func (c *compiler) setPart(s *syntax.Set) statement {
 		return func(m *machine) outcome {
 			v := value(m)
 			if field := target.makeSteps(m, target.steps, tree.TypeNameValue, v); v.IsNull() && field.FirstChild() != nil {
-				field.SetValue(v) // it stays a folder
+				field.SetContent(v) // it stays a folder
 			} else {
 				setValue(field, v)
 			}
@@ -90,27 +97,28 @@ func (c *compiler) setPart(s *syntax.Set) statement {
 	}
 }
 
-func (c *compiler) setTree(target, source *syntax.Path) statement {
-	to, from := c.path(target), c.path(source)
-	var last syntax.Identity
-	if n := len(target.Steps); n > 0 {
-		last = target.Steps[n-1].Identity
+// lastIdentity returns how the last step of a path is written.
+func (c *compiler) lastIdentity(p *syntax.Path) *syntax.Identity {
+	if steps := c.Paths[p].Steps; len(steps) > 0 {
+		return &steps[len(steps)-1].Identity
 	}
-	return func(m *machine) outcome {
-		if src := from.find(m); src == nil {
-			remove(to.make(m))
-		} else {
-			copyField(to.makeSteps(m, to.steps, genericType(src), src.Value()), alive(src), &last)
-		}
-		return onward
-	}
+	return &syntax.Identity{}
 }
 
-func genericType(src *tree.Element) tree.Type {
-	if src.Type().Generic() == tree.TypeName {
-		return tree.TypeName
+// storeItem compiles the assignment of a value, a field or a row.
+func (c *compiler) storeItem(target *syntax.Path) func(*machine, item) {
+	if head := c.Paths[target]; !head.IsField() {
+		write := c.write(head.Variable)
+		return func(m *machine, it item) { write(m, it.scalar()) }
 	}
-	return tree.TypeNameValue
+	to, written := c.path(target), c.lastIdentity(target)
+	return func(m *machine, it item) {
+		if it.isNull() {
+			remove(to.make(m))
+		} else {
+			m.fill(to.makeSteps(m, to.steps, it.genericType(), null), it, written)
+		}
+	}
 }
 
 // copyField copies src to dst, whose last step was written as given. A *
@@ -118,7 +126,7 @@ func genericType(src *tree.Element) tree.Type {
 // kind, so that an attribute can be copied to an element, but a folder takes
 // the shape of its source, so that a JSON array stays one.
 func copyField(dst, src *tree.Element, written *syntax.Identity) {
-	t, namespace, name := dst.Type(), dst.Namespace(), dst.Name()
+	t, namespace, name, generic := dst.Type(), dst.Namespace(), dst.Name(), item{field: src}.genericType()
 	if written.AnyName {
 		name = src.Name()
 		if dst.Parent().IsMessage() && src.Parent().IsMessage() {
@@ -130,10 +138,10 @@ func copyField(dst, src *tree.Element, written *syntax.Identity) {
 	}
 	if written.Type == nil && dst.Parent() != nil {
 		switch special := src.Type() != src.Type().Generic(); {
-		case (written.AnyName || special && genericType(src) == tree.TypeName) && dst.Parser() == src.Parser():
+		case (written.AnyName || special && generic == tree.TypeName) && dst.Parser() == src.Parser():
 			t = src.Type()
 		case t == tree.TypeName || t == tree.TypeNameValue:
-			t = genericType(src)
+			t = generic
 		}
 	}
 	if t != dst.Type() || name != dst.Name() || namespace != dst.Namespace() {
@@ -142,41 +150,26 @@ func copyField(dst, src *tree.Element, written *syntax.Identity) {
 	dst.CopyFrom(src)
 }
 
-// setList replaces the fields of one list with copies of another's. A nil source is NULL.
-func (c *compiler) setList(target, source *syntax.Path) statement {
-	to, last := c.path(target), len(target.Steps)-1
-	var from *path
-	if source != nil {
-		from = c.path(source)
-	}
-	return func(m *machine) outcome {
-		var sources []*tree.Element
-		if from != nil {
-			parent, match := from.list(m)
-			sources = matching(parent.field, &match)
-		}
+// storeList compiles the replacing of the fields of a list. The old ones go last, as they may be the sources.
+func (c *compiler) storeList(target *syntax.Path) func(*machine, []item) {
+	to, written := c.path(target), c.lastIdentity(target)
+	last := len(to.steps) - 1
+	return func(m *machine, items []item) {
 		var scratch tree.Match
 		match := to.steps[last].match(m, &scratch)
 		parent := to.makeSteps(m, to.steps[:last], tree.TypeName, null)
 		old := matching(parent, match)
-		for _, src := range sources {
-			t := genericType(alive(src))
-			if match.TypeMask != 0 {
-				t = match.Type
-			}
-			var dst *tree.Element
-			if len(old) > 0 {
-				dst = old[0].InsertBefore(t, match.Namespace, match.Name, null)
+		for _, it := range items {
+			m.step(1)
+			if t := typeFor(match, it.genericType()); len(old) > 0 {
+				m.fill(old[0].InsertBefore(t, match.Namespace, match.Name, null), it, written)
 			} else {
-				dst = parent.Append(t, match.Namespace, match.Name, null)
+				m.fill(parent.Append(t, match.Namespace, match.Name, null), it, written)
 			}
-			copyField(dst, src, &target.Steps[last].Identity)
 		}
 		for _, field := range old {
 			field.Discard()
 		}
-		m.step(len(sources))
-		return onward
 	}
 }
 

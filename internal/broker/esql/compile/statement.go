@@ -1,9 +1,8 @@
 package compile
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql/functions"
@@ -12,20 +11,34 @@ import (
 	"github.com/sluicemq/sluice/internal/finding"
 )
 
-func (c *compiler) block(body []syntax.Stmt) statement {
+// block compiles a scope. If it is the body of a loop, an EXIT handler leaves the loop.
+func (c *compiler) block(body []syntax.Stmt, loop syntax.Stmt) statement {
 	defer c.nest()()
 	type positioned struct {
-		at  *finding.Position
-		run statement
+		at       *finding.Position
+		run      statement
+		handlers []*handler
 	}
-	list := make([]positioned, len(body))
-	for i, s := range body {
-		list[i] = positioned{s.Pos(), c.statement(s)}
+	var list []positioned
+	var handlers []*handler
+	for _, s := range body {
+		if h, ok := s.(*syntax.Handler); ok {
+			handlers = append(slices.Clip(handlers), &handler{h, c.block([]syntax.Stmt{h.Body}, nil)})
+		} else {
+			list = append(list, positioned{s.Pos(), c.statement(s), handlers})
+		}
 	}
 	return func(m *machine) outcome {
-		for _, s := range list {
+		for i := range list {
+			s := &list[i]
 			m.begin(s.at)
-			if o := s.run(m); o != onward {
+			o, exits := onward, false
+			if s.handlers == nil {
+				o = s.run(m)
+			} else if o, exits = m.guarded(s.run, s.handlers); exits && loop != nil {
+				o, m.target = leaving, loop
+			}
+			if o != onward || exits {
 				return o
 			}
 		}
@@ -36,15 +49,9 @@ func (c *compiler) block(body []syntax.Stmt) statement {
 func (c *compiler) statement(stmt syntax.Stmt) statement {
 	switch s := stmt.(type) {
 	case *syntax.Block:
-		body := c.block(s.Body)
-		return func(m *machine) outcome {
-			o, _ := m.settle(s, body(m))
-			return o
-		}
+		return c.compound(s)
 	case *syntax.Declare:
 		return c.declare(s)
-	case *syntax.Set:
-		return c.set(s)
 	case *syntax.Choice:
 		return c.choice(s)
 	case *syntax.Loop:
@@ -52,41 +59,71 @@ func (c *compiler) statement(stmt syntax.Stmt) statement {
 	case *syntax.For:
 		return c.forEach(s)
 	case *syntax.Jump:
-		target, o := c.Targets[s], leaving
-		if s.Iterate {
-			o = iterating
-		}
-		return func(m *machine) outcome {
-			m.target = target
-			return o
-		}
+		return c.jump(s)
 	case *syntax.CallStmt:
-		call, store := c.call(s.Call), func(*machine, tree.Value) {}
-		if s.Into != nil {
-			store = c.store(s.Into)
-		}
-		return func(m *machine) outcome {
-			store(m, call(m))
-			return onward
-		}
+		return c.callStatement(s)
 	case *syntax.Return:
-		value := c.converted(s.Value, cmp.Or(c.returns, &syntax.Type{}).Kind)
-		return func(m *machine) outcome {
-			m.result = value(m)
-			return returning
-		}
+		return c.returnStatement(s)
+	case *syntax.Eval:
+		return c.evalStatement(s)
+	case *syntax.Throw:
+		return c.throw(s)
+	case *syntax.Log:
+		return c.log(s)
+	case *syntax.Resignal:
+		return resignal
+	case *syntax.Propagate:
+		return c.propagate(s)
+
+	case *syntax.Set:
+		return c.set(s)
 	case *syntax.Create:
 		return c.create(s)
 	case *syntax.Move:
 		return c.move(s)
 	case *syntax.Delete:
 		return c.delete(s)
-	case *syntax.Throw:
-		return c.throw(s)
-	case *syntax.Propagate:
-		return c.propagate(s)
+	case *syntax.Detach:
+		return c.detach(s)
+	case *syntax.Attach:
+		return c.attach(s)
+
+	case *syntax.Insert:
+		return c.insert(s)
+	case *syntax.Update:
+		return c.update(s)
+	case *syntax.Passthru:
+		return executing(c.passthruSQL(s))
+	case *syntax.EndTransaction:
+		return c.endTransaction(s)
 	}
 	panic(fmt.Sprintf("esql: unexpected %T", stmt))
+}
+
+// compound compiles BEGIN ... END. It has no next turn, so ITERATE leaves it too.
+func (c *compiler) compound(s *syntax.Block) statement {
+	body := c.block(s.Body, nil)
+	if s.Atomic {
+		body = c.atomic(s, body)
+	}
+	if s.Label == "" {
+		return body
+	}
+	return func(m *machine) outcome {
+		o, _ := m.settle(s, body(m))
+		return o
+	}
+}
+
+func (c *compiler) jump(s *syntax.Jump) statement {
+	target, o := c.Targets[s], leaving
+	if s.Iterate {
+		o = iterating
+	}
+	return func(m *machine) outcome {
+		m.target = target
+		return o
+	}
 }
 
 // settle takes the outcome of the body of s. It says whether s ends, and with what outcome.
@@ -97,32 +134,14 @@ func (m *machine) settle(s syntax.Stmt, o outcome) (_ outcome, ends bool) {
 	return o, true
 }
 
-func (c *compiler) declare(s *syntax.Declare) statement {
-	initialise := c.initialiser(s.Variables[0])
-	first, count := c.Slots[s.Variables[0]].Index, len(s.Variables)
-	return func(m *machine) outcome {
-		initial := &m.frame[first]
-		initialise(m, initial)
-		for i := 1; i < count; i++ {
-			m.assign(&m.frame[first+i], initial.value)
-			m.frame[first+i].reference = initial.reference
-		}
-		return onward
-	}
-}
-
 func (c *compiler) choice(s *syntax.Choice) statement {
 	choose := c.chooser(s.Subject, s.When)
-	var branches []statement
-	for _, body := range s.Then {
-		branches = append(branches, c.block(body))
-	}
-	branches = append(branches, c.block(s.Else))
+	branches := each(append(slices.Clip(s.Then), s.Else), func(body []syntax.Stmt) statement { return c.block(body, nil) })
 	return func(m *machine) outcome { return branches[choose(m)](m) }
 }
 
 func (c *compiler) loop(s *syntax.Loop) statement {
-	while, until, body := c.expression(s.While), c.expression(s.Until), c.block(s.Body)
+	while, until, body := c.expression(s.While), c.expression(s.Until), c.block(s.Body, s)
 	return func(m *machine) outcome {
 		for {
 			m.begin(s.Pos())
@@ -142,18 +161,25 @@ func (c *compiler) loop(s *syntax.Loop) statement {
 	}
 }
 
+// forEach walks a path's fields as they are at each turn, so the body may add and remove them.
 func (c *compiler) forEach(s *syntax.For) statement {
-	list, index, body := c.path(s.List), c.Slots[s.Variable].Index, c.block(s.Body)
+	index, body := c.Slot(s.Variable), c.block(s.Body, s)
+	p, isPath := s.Rows.(*syntax.Path)
+	if !isPath || !p.IsList() || len(c.Paths[p].Steps) == 0 {
+		return forEachItem(s, c.list(s.Rows), index, body)
+	}
+	list := c.path(p)
 	return func(m *machine) outcome {
 		parent, match := list.list(m)
 		for field := parent.field.Find(&match, 1); field != nil; {
-			m.begin(s.Pos())
 			m.step(1)
 			following := seek(field.NextSibling(), &match, (*tree.Element).NextSibling)
-			m.frame[index].pointAt(field)
-			m.frame[index].readOnly = parent.readOnly
+			m.point(&m.frame[index].reference, field)
 			if o, ends := m.settle(s, body(m)); ends {
 				return o
+			}
+			if m.begin(s.Pos()); parent.shared {
+				m.share()
 			}
 			switch {
 			case field.Parent() == parent.field:
@@ -161,7 +187,6 @@ func (c *compiler) forEach(s *syntax.For) statement {
 			case following == nil || following.Parent() == parent.field: // the body removed the field
 				field = following
 			default:
-				m.begin(s.Pos())
 				fail(bip.BadField, "the body of FOR removed both the current field and the next")
 			}
 		}
@@ -169,46 +194,19 @@ func (c *compiler) forEach(s *syntax.For) statement {
 	}
 }
 
-func (c *compiler) throw(s *syntax.Throw) statement {
-	severity, number := c.converted(s.Severity, tree.KindInteger), c.converted(s.Message, tree.KindInteger)
-	catalog, values := c.converted(s.Catalog, tree.KindCharacter), c.expressions(s.Values)
+// forEachItem works out the whole list first. Its rows last as long as the loop.
+func forEachItem(s *syntax.For, list listExpression, index int, body statement) statement {
 	return func(m *machine) outcome {
-		e := &bip.Exception{
-			Kind:     bip.User,
-			Severity: int(cmp.Or(severity(m).Int(), 1)),
-			Catalog:  cmp.Or(catalog(m).Text(), bip.DefaultCatalog),
-			Number:   cmp.Or(bip.Number(number(m).Int()), bip.UserThrown),
-			Text:     "User generated exception",
-		}
-		for _, value := range values {
-			e.Inserts = append(e.Inserts, value(m).String())
-		}
-		if len(values) > 0 {
-			e.Text += ": " + strings.Join(e.Inserts, ", ")
-		}
-		tree.Throw(e)
-		return onward
-	}
-}
-
-func (c *compiler) propagate(s *syntax.Propagate) statement {
-	terminal := c.expression(cmp.Or[syntax.Expr](s.Terminal, &syntax.Literal{Value: tree.Integer(0)}))
-	return func(m *machine) outcome {
-		v := terminal(m)
-		name, ok := functions.Terminal(v)
-		if !ok {
-			fail(bip.BadArgument, "a Compute node has no terminal %s", v)
-		}
-		m.check() // the rest of the flow may be slow
-		if name != functions.Nowhere {
-			if err := m.arena.Scratch(func() error { return m.propagate(name) }); err != nil {
-				tree.Throw(err)
+		rows := each(m.collect(list), func(it item) reference { return m.refer(m.asField(it)) })
+		outer := m.base
+		defer func() { m.base = outer }()
+		m.base = m.mark()
+		for _, row := range rows {
+			m.step(1)
+			m.frame[index].reference = row
+			if o, ends := m.settle(s, body(m)); ends {
+				return o
 			}
-		}
-		if !s.DeleteNone {
-			m.out.Message.Clear()
-			m.out.LocalEnvironment.Clear()
-			m.out.ExceptionList.Clear()
 		}
 		return onward
 	}

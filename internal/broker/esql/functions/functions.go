@@ -35,8 +35,9 @@ type Function struct {
 	Metered bool
 	// Field takes the field that a path names. If there is none, the result is NULL.
 	Field func(*tree.Element) tree.Value
-	// List takes the number of fields that a path ending in [] names.
-	List func(count int) tree.Value
+	// List takes the number of a list's members, counted no further than Enough if that is set.
+	List   func(count int) tree.Value
+	Enough int
 
 	Examples []Example
 }
@@ -88,13 +89,6 @@ var byName = func() map[string]*Function {
 
 // Lookup finds a function by its name in any case, or returns nil.
 func Lookup(name string) *Function { return byName[strings.ToUpper(name)] }
-
-// missing lists IBM's other functions.
-var missing = strings.Fields(`BITSTREAM SAMEFIELD SLEEP
-	SQLCODE SQLERRORTEXT SQLNATIVEERROR SQLSTATE COUNT MAX MIN SUM CHANGEIDENTIFIERTIMEOUT PASSTHRU`)
-
-// IsMissing reports whether IBM has a function of this name that Sluice lacks.
-func IsMissing(name string) bool { return slices.Contains(missing, strings.ToUpper(name)) }
 
 var null tree.Value
 

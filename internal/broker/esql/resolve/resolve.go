@@ -1,253 +1,248 @@
-// Package resolve binds the names in syntax trees, and makes every check that
-// needs no message. What it accepts, the compile pass can compile.
-//
-// It first declares the members of all schemas, so that files may use each
-// other in any order, and then walks each routine with a chain of scopes. The
-// syntax trees are not changed: what is learnt goes into a Program's maps.
 package resolve
 
 import (
+	"fmt"
 	"strings"
 
-	"github.com/sluicemq/sluice/internal/broker/esql/functions"
+	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/finding"
 )
 
-// A Program is the files of an application with their names bound.
-type Program struct {
-	Modules []*Module
-	Globals []*syntax.Variable // of schemas and modules, in the order of their slots
-
-	Slots      map[*syntax.Variable]Slot
-	FrameSizes map[*syntax.Routine]int
-	Paths      map[*syntax.Path]Head
-	Words      map[*syntax.Word]*syntax.Variable // those that name a constant
-	Routines   map[*syntax.Call]*syntax.Routine
-	Functions  map[*syntax.Call]*functions.Function
-	Targets    map[*syntax.Jump]syntax.Stmt
-}
-
-// A Module is a compute module and its entry point.
-type Module struct {
-	*syntax.Module
-	Schema string
-	Main   *syntax.Routine
-}
-
-// A Slot is where a variable lives: in its routine's frame, or among the globals.
-type Slot struct {
-	Index  int
-	Global bool
-}
-
-// A Head is what a path starts from: a tree, a variable, a function without
-// brackets, or else a built-in constant. Only a tree or a reference has steps
-// to follow; any other dotted name is a qualified one.
-type Head struct {
-	Tree     Tree
-	Variable *syntax.Variable
-	Function *functions.Function
-	Constant tree.Value
-}
-
-// IsField reports whether the path leads to a field.
-func (h Head) IsField() bool {
-	return h.Tree != NoTree || h.Variable != nil && h.Variable.Type.Role == syntax.Reference
-}
-
-// A Tree is a correlation name.
-type Tree uint8
-
-// The correlation names of a compute module.
-const (
-	NoTree Tree = iota
-	InputRoot
-	InputBody
-	InputProperties
-	InputLocalEnvironment
-	InputExceptionList
-	Environment
-	OutputRoot
-	OutputLocalEnvironment
-	OutputExceptionList
-)
-
-// IsInput reports whether the tree is read-only.
-func (t Tree) IsInput() bool { return t != NoTree && t < Environment }
-
-var trees = map[string]Tree{
-	"InputRoot": InputRoot, "InputBody": InputBody, "InputProperties": InputProperties,
-	"InputLocalEnvironment": InputLocalEnvironment, "InputDestinationList": InputLocalEnvironment,
-	"InputExceptionList": InputExceptionList, "Environment": Environment, "OutputRoot": OutputRoot,
-	"OutputLocalEnvironment": OutputLocalEnvironment, "OutputDestinationList": OutputLocalEnvironment,
-	"OutputExceptionList": OutputExceptionList,
-}
-
-type scope struct {
-	outer     *scope
-	variables map[string]*syntax.Variable
-	routines  map[string]*syntax.Routine // by upper-case name
-}
-
-func newScope(outer *scope) *scope {
-	return &scope{outer, map[string]*syntax.Variable{}, map[string]*syntax.Routine{}}
-}
-
 type resolver struct {
 	*Program
-	findings *syntax.Findings
-	schemas  map[string]*scope
-
-	file    *syntax.File
-	scope   *scope
-	routine *syntax.Routine
+	place
+	unit    *Unit
 	labels  []label
+	queries []*query // those that are open, the innermost last
+	hints   int      // given so far
+
+	evalLimit int // the end of the slots that the text of an EVAL may use
 }
 
-type label struct {
-	name      string
-	statement syntax.Stmt
+// A place is where in the source the resolver is.
+type place struct {
+	schemas   map[string]*scope
+	file      *syntax.File
+	module    *syntax.Module
+	routine   *syntax.Routine
+	scope     *scope
+	inHandler bool
 }
 
-// Resolve binds the names in the files. If one of them is nil, as after a
-// syntax error, it does nothing: the names of that file would all seem missing.
-func Resolve(files []*syntax.File, findings *syntax.Findings) *Program {
-	r := &resolver{findings: findings, schemas: map[string]*scope{}, Program: &Program{
-		Slots: map[*syntax.Variable]Slot{}, FrameSizes: map[*syntax.Routine]int{},
-		Paths: map[*syntax.Path]Head{}, Words: map[*syntax.Word]*syntax.Variable{},
-		Routines: map[*syntax.Call]*syntax.Routine{}, Functions: map[*syntax.Call]*functions.Function{},
-		Targets: map[*syntax.Jump]syntax.Stmt{},
+// Resolve binds the names in the files, but for the routines that have syntax errors.
+func Resolve(files []*syntax.File) *Program {
+	r := &resolver{place: place{schemas: map[string]*scope{}}, Program: &Program{
+		Files: files, Routines: map[*syntax.Routine]*Unit{}, Globals: map[*syntax.Variable]*Unit{}, Bindings: newBindings(nil),
 	}}
 	for _, f := range files {
-		if f == nil {
-			return nil
-		}
 		if r.schemas[f.Schema] == nil {
 			r.schemas[f.Schema] = newScope(nil)
 		}
 		r.scope = r.schemas[f.Schema]
 		r.declareMembers(&f.Members)
 	}
+	modules := map[[2]string]*Module{}
 	for _, r.file = range files {
-		r.scope = r.schemas[r.file.Schema]
+		r.module, r.scope = nil, r.schemas[r.file.Schema]
 		r.members(&r.file.Members)
-		for _, m := range r.file.Modules {
-			r.module(m)
+		for _, r.module = range r.file.Modules {
+			m, key := r.resolveModule(), [2]string{r.file.Schema, r.module.Name}
+			if other := modules[key]; other != nil {
+				r.ambiguous(&m.Unit, &other.Unit, m.Pos(), "the module "+m.Name, other.At)
+			}
+			modules[key], r.Modules = m, append(r.Modules, m)
 		}
 	}
 	return r.Program
 }
 
+func (r *resolver) add(at *finding.Position, class finding.Class, prefix, format string, args ...any) *finding.Finding {
+	f := r.Findings.Add(*at, class, "%s%s", prefix, fmt.Sprintf(format, args...))
+	if class != finding.Warning {
+		r.unit.Findings = append(r.unit.Findings, f)
+	}
+	return f
+}
+
 func (r *resolver) invalid(at *finding.Position, format string, args ...any) {
-	r.findings.Add(*at, syntax.Invalid, format, args...)
+	r.add(at, finding.Syntax, bip.Syntax.String()+": syntax error: ", format, args...)
 }
 
-func (r *resolver) unsupported(at *finding.Position, format string, args ...any) {
-	r.findings.Add(*at, syntax.Unsupported, format, args...)
+func (r *resolver) unresolved(at *finding.Position, format string, args ...any) *finding.Finding {
+	return r.add(at, finding.Unresolved, bip.UnknownName.String()+": unresolved name: ", format, args...)
 }
 
-func (r *resolver) unresolved(at *finding.Position, format string, args ...any) {
-	r.findings.Add(*at, syntax.Unresolved, format, args...)
+func (r *resolver) unsupported(at *finding.Position, feature, format string, args ...any) {
+	r.add(at, finding.Unsupported, "not supported: ", format, args...).Feature = feature
 }
 
-func (r *resolver) module(m *syntax.Module) {
-	for _, other := range r.Modules {
-		if other.Schema == r.file.Schema && other.Name == m.Name {
-			r.invalid(m.Pos(), "the module %s is already defined at %s", m.Name, other.At)
+func (r *resolver) warn(at *finding.Position, format string, args ...any) {
+	r.add(at, finding.Warning, "", format, args...)
+}
+
+// missing notes, once for each unit, ESQL that is sound but relies on a part of the broker that is not there.
+func (r *resolver) missing(at *finding.Position, feature string) {
+	for _, f := range r.unit.Missing {
+		if f.Feature == feature {
+			return
 		}
 	}
+	r.unit.Missing.Add(*at, finding.Unsupported, "not supported: %s", feature).Feature = feature
+	r.warn(at, "%s is not supported, so a node that runs this code is refused", feature)
+}
+
+func (r *resolver) ambiguous(unit, other *Unit, at *finding.Position, what string, otherAt finding.Position) {
+	r.unit = unit
+	other.Findings = append(other.Findings, r.unresolved(at, "%s is already defined at %s", what, otherAt))
+}
+
+func (r *resolver) resolveModule() *Module {
+	m := &Module{Module: r.module, Schema: r.file.Schema}
 	r.scope = newScope(r.schemas[r.file.Schema])
 	r.declareMembers(&m.Members)
 	r.members(&m.Members)
-	main := r.scope.routines["MAIN"]
-	switch {
-	case main == nil:
-		r.unresolved(m.Pos(), "the module %s has no function Main", m.Name)
-	case len(main.Parameters) > 0 || main.Returns != nil && main.Returns.Kind != tree.KindBoolean:
-		r.invalid(main.Pos(), "Main takes no parameters and returns BOOLEAN")
+	r.unit = &m.Unit
+	for _, v := range m.Variables {
+		if !v.External {
+			r.use(r.Globals[v])
+		}
 	}
-	r.Modules = append(r.Modules, &Module{m, r.file.Schema, main})
+	entries := []string{"Main"}
+	if m.Kind == syntax.DatabaseEvent {
+		entries = []string{"ReadEvents", "BuildMessage", "EndEvent"}
+	}
+	for _, name := range entries {
+		entry := r.scope.routines[strings.ToUpper(name)]
+		switch {
+		case entry == nil:
+			r.unresolved(m.Pos(), "the module %s has no routine %s", m.Name, name)
+			continue
+		case entry.Broken:
+		case entry.Language != syntax.InESQL:
+			r.invalid(entry.Pos(), "%s must be written in ESQL", name)
+		case name == "Main" && (len(entry.Parameters) > 0 || entry.Returns != nil && entry.Returns.Kind != tree.KindBoolean):
+			r.invalid(entry.Pos(), "Main takes no parameters and returns BOOLEAN")
+		}
+		m.Entries = append(m.Entries, entry)
+		r.use(r.Routines[entry])
+	}
+	return m
+}
+
+func (r *resolver) use(u *Unit) {
+	if n := len(r.unit.uses); n == 0 || r.unit.uses[n-1] != u {
+		r.unit.uses = append(r.unit.uses, u)
+	}
 }
 
 func (r *resolver) declareMembers(m *syntax.Members) {
 	for _, v := range m.Variables {
+		r.Globals[v] = &Unit{Variable: v, OfSchema: r.scope.outer == nil}
 		if other := r.scope.variables[v.Name]; other != nil && !sameConstant(v, other) {
-			r.invalid(v.Pos(), "%s is already declared at %s", v.Name, other.At)
+			r.ambiguous(r.Globals[v], r.Globals[other], v.Pos(), v.Name, other.At)
 		}
 		r.scope.variables[v.Name] = v
-		r.Slots[v] = Slot{len(r.Globals), true}
-		r.Globals = append(r.Globals, v)
 	}
 	for _, routine := range m.Routines {
 		key := strings.ToUpper(routine.Name)
+		r.Routines[routine] = &Unit{}
 		if other := r.scope.routines[key]; other != nil {
-			r.invalid(routine.Pos(), "%s is already defined at %s", routine.Name, other.At)
+			r.ambiguous(r.Routines[routine], r.Routines[other], routine.Pos(), routine.Name, other.At)
 		}
 		r.scope.routines[key] = routine
 	}
 }
 
-// sameConstant lets the files of a schema each declare the namespaces that they use.
+// sameConstant lets the files of a schema each declare the namespaces and properties that they use.
 func sameConstant(a, b *syntax.Variable) bool {
 	x, okX := a.Initial.(*syntax.Literal)
 	y, okY := b.Initial.(*syntax.Literal)
-	return okX && okY && a.Constant && b.Constant && a.Type == b.Type && x.Value == y.Value
+	sameValue := okX && okY && x.Value == y.Value || a.Initial == nil && b.Initial == nil
+	return sameValue && a.Constant && b.Constant && a.External == b.External && a.Type == b.Type
 }
 
 func (r *resolver) members(m *syntax.Members) {
+	r.routine = nil
 	for _, v := range m.Variables {
+		r.unit = r.Globals[v]
 		r.initial(v)
 	}
 	for _, r.routine = range m.Routines {
-		r.FrameSizes[r.routine] = 0
-		r.scope = newScope(r.scope)
-		for _, v := range r.routine.Parameters {
-			if r.scope.variables[v.Name] != nil {
-				r.invalid(v.Pos(), "there are two parameters named %s", v.Name)
-			}
-			r.declareLocal(v)
+		if r.unit = r.Routines[r.routine]; r.routine.Broken {
+			continue
 		}
-		r.statement(r.routine.Body)
-		r.scope = r.scope.outer
+		r.within(func() {
+			for _, v := range r.routine.Parameters {
+				if r.scope.variables[v.Name] != nil {
+					r.invalid(v.Pos(), "there are two parameters named %s", v.Name)
+				}
+				r.declareLocal(v)
+			}
+			r.statement(r.routine.Body)
+		})
 	}
 }
 
 func (r *resolver) initial(v *syntax.Variable) {
 	switch {
+	case v.Type.Role == syntax.Reference && v.Shared, v.Type.HasFields() && v.External:
+		r.invalid(v.Pos(), "%s cannot be of this type, since it is SHARED or EXTERNAL", v.Name)
 	case v.Type.Role == syntax.Reference:
-		r.field(v.Initial)
-	case v.Type.Role != syntax.Unknown:
+		r.referent(v.Initial)
+	case v.Type.Role == syntax.Row:
+		r.single(v.Initial)
+	default:
 		r.scalar(v.Initial)
 	}
 }
 
-func (r *resolver) declareLocal(v *syntax.Variable) {
-	r.scope.variables[v.Name] = v
-	r.Slots[v] = Slot{Index: r.FrameSizes[r.routine]}
-	r.FrameSizes[r.routine]++
-}
-
-// lookup searches the named schema, or else the scopes and then the schemas of PATH.
-func lookup[T any](r *resolver, schema string, in func(*scope) *T) *T {
-	schemas := []string{schema}
-	if schema == "" {
-		for s := r.scope; s != nil; s = s.outer {
-			if found := in(s); found != nil {
-				return found
+// declare resolves a DECLARE within a routine.
+func (r *resolver) declare(s *syntax.Declare) {
+	for i, v := range s.Variables {
+		switch {
+		case (v.Shared || v.External) && r.outer != nil:
+			r.invalid(v.Pos(), "EVAL cannot declare a SHARED or EXTERNAL variable")
+		case v.Shared || v.External: // it outlives the routine, so it sees none of its variables
+			unit, scope := r.unit, r.scope
+			r.unit, r.scope = &Unit{Variable: v}, r.scope.global()
+			r.Globals[v] = r.unit
+			r.initial(v)
+			r.unit, r.scope = unit, scope
+			r.scope.declare(v.Name, v)
+		case i == 0:
+			if r.initial(v); r.alias(s) {
+				return
 			}
-		}
-		schemas = r.file.Path
-	}
-	for _, name := range schemas {
-		if s := r.schemas[name]; s != nil && in(s) != nil {
-			return in(s)
+			fallthrough
+		default:
+			r.declareLocal(v)
 		}
 	}
-	return nil
 }
 
-func (r *resolver) variable(schema, name string) *syntax.Variable {
-	return lookup(r, schema, func(s *scope) *syntax.Variable { return s.variables[name] })
+// alias makes a reference to a scalar variable another name for that variable.
+func (r *resolver) alias(s *syntax.Declare) bool {
+	p, _ := s.Variables[0].Initial.(*syntax.Path)
+	target := r.Paths[p].Variable
+	if s.Variables[0].Type.Role != syntax.Reference || target == nil || target.Type.HasFields() {
+		return false
+	}
+	for _, v := range s.Variables {
+		r.scope.declare(v.Name, target)
+	}
+	return true
+}
+
+// IsLocal reports whether a declared variable has a slot of its own.
+func (b *Bindings) IsLocal(v *syntax.Variable) bool {
+	_, ok := b.slots[v]
+	return ok
+}
+
+func (r *resolver) declareLocal(v *syntax.Variable) {
+	r.scope.declare(v.Name, v)
+	r.slots[v] = r.unit.FrameSize
+	r.unit.FrameSize++
 }

@@ -1,10 +1,9 @@
 package syntax
 
 import (
-	"encoding/hex"
-	"strconv"
 	"strings"
 
+	"github.com/sluicemq/sluice/internal/broker/esql/functions"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
@@ -68,17 +67,19 @@ func (p *parser) predicate() Expr {
 }
 
 func (p *parser) is(at Node, operand Expr) Expr {
-	switch t := p.tokens[0]; {
-	case p.accept("NULL"), p.accept("UNKNOWN"):
-		return operation(at, "IS NULL", operand)
-	case p.accept("TRUE"), p.accept("FALSE"):
-		return operation(at, "IS "+t.key, operand)
-	case p.at("+", "-", "INF", "INFINITY", "NAN", "NUM", "NUMBER"):
-		_ = p.accept("+") || p.accept("-")
-		return p.unsupported(t.at, "IS "+p.next().key)
+	if p.at("+", "-") {
+		sign := p.next().key
+		p.oneOf("INF", "INFINITY")
+		return operation(at, "IS "+sign+"INF", operand)
 	}
-	p.expected("NULL, TRUE, FALSE or UNKNOWN")
-	return nil
+	switch what := p.oneOf("NULL", "UNKNOWN", "TRUE", "FALSE", "INF", "INFINITY", "NAN", "NUM", "NUMBER"); what {
+	case "UNKNOWN":
+		return operation(at, "IS NULL", operand)
+	case "INFINITY", "NUMBER":
+		return operation(at, "IS "+what[:3], operand)
+	default:
+		return operation(at, "IS "+what, operand)
+	}
 }
 
 func (p *parser) membership(at Node, operand Expr) Expr {
@@ -120,17 +121,7 @@ func (p *parser) signed() Expr {
 	return operation(at, "*", &Literal{at, tree.Integer(1)}, p.signed())
 }
 
-func (p *parser) exprList() []Expr {
-	p.expect("(")
-	var list []Expr
-	for !p.accept(")") {
-		if len(list) > 0 && !p.accept(",") {
-			p.expected("',' or ')'")
-		}
-		list = append(list, p.expr())
-	}
-	return list
-}
+func (p *parser) exprList() []Expr { return bracketed(p, "(", ")", p.expr) }
 
 func (p *parser) primary() Expr {
 	at, t, following := p.node(), p.tokens[0], p.peek(1)
@@ -140,100 +131,67 @@ func (p *parser) primary() Expr {
 	case t.kind == stringLiteral:
 		return &Literal{at, tree.Character(p.next().text)}
 	case p.accept("("):
-		inner := p.expr()
-		p.expect(")")
-		if p.intervalQualifier() {
-			return p.unsupported(at.At, "the INTERVAL type")
-		}
-		return inner
-	case p.accept("NULL"), p.accept("UNKNOWN"):
-		return &Literal{Node: at}
-	case p.accept("TRUE"), p.accept("FALSE"):
-		return &Literal{at, tree.Boolean(t.key == "TRUE")}
-	case p.accept("CASE"):
-		return p.caseExpr(at)
-	case p.accept("CAST", "("):
-		return p.cast(at)
-	case p.at("SELECT") && following.key != ".":
-		return p.skipRest(at.At, "SELECT")
-	case p.at("FOR") && (following.key == "ALL" || following.key == "ANY" || following.key == "SOME"):
-		for !p.at("(") {
-			p.next()
-		}
-		return p.skipGroup(at.At, "FOR "+following.key)
-	case p.at("LIST") && following.key == "{", p.at("ROW") && following.key == "(":
-		return p.skipGroup(p.next().at, "the "+t.key+" constructor")
-	case p.at("THE", "EXTRACT", "ASBITSTREAM", "PASSTHRU", "EVAL") && following.key == "(":
-		return p.skipGroup(p.next().at, "the function "+t.key)
-	case t.kind == word && following.kind == stringLiteral:
-		if literal := p.typedLiteral(); literal != nil {
-			return literal
-		}
-	case !p.atName() || p.at("FROM", "WHEN", "THEN") && following.key != ".":
+		return p.parenthesised(at)
+	case !p.atName():
 		p.expected("an expression")
+	case following.key == ".": // almost no keyword is reserved
+	default:
+		if e := p.keywordExpr(at); e != nil {
+			return e
+		}
 	}
 	path := p.path()
 	if !p.at("(") {
 		return path
 	}
-	call := p.call(path)
-	if p.at(".") {
-		p.steps()
-		return p.unsupported(at.At, "a path from the result of "+call.Name)
-	}
-	return call
+	return p.call(path)
 }
 
-func (p *parser) number(sign string) tree.Value {
-	t := p.next()
-	switch text := strings.ToUpper(t.text); {
-	case strings.HasPrefix(text, "0X"):
-		if n, err := strconv.ParseUint(text[2:], 16, 64); err == nil {
-			return tree.Integer(int64(n))
-		}
-	case strings.Contains(text, "E"):
-		if f, err := strconv.ParseFloat(sign+text, 64); err == nil {
-			return tree.Float(f)
-		}
-	default:
-		if n, err := strconv.ParseInt(sign+text, 10, 64); err == nil {
-			return tree.Integer(n)
-		}
-		if v, ok := tree.ParseDecimal(sign + text); ok {
-			return v
-		}
+// keywordExpr parses an expression that starts with a keyword, or returns nil.
+func (p *parser) keywordExpr(at Node) Expr {
+	switch key := p.tokens[0].key; {
+	case p.accept("NULL"), p.accept("UNKNOWN"):
+		return &Literal{Node: at}
+	case p.accept("TRUE"), p.accept("FALSE"):
+		return &Literal{at, tree.Boolean(key == "TRUE")}
+	case p.accept("CASE"):
+		return p.caseExpr(at)
+	case p.accept("CAST", "("):
+		return p.cast(at)
+	case p.accept("SELECT"):
+		return p.selection(at)
+	case p.accept("FOR", "ALL"):
+		return p.quantified(at, true)
+	case p.accept("FOR", "ANY"), p.accept("FOR", "SOME"):
+		return p.quantified(at, false)
+	case p.ahead("LIST", "{"):
+		p.next()
+		return &ListExpr{at, bracketed(p, "{", "}", p.expr)}
+	case p.ahead("ROW", "("):
+		p.next()
+		return &RowExpr{at, bracketed(p, "(", ")", p.column)}
+	case p.ahead("ASBITSTREAM", "("):
+		return p.bitstream()
+	case p.ahead("PASSTHRU", "("):
+		p.next()
+		return p.passthruInBrackets(at)
+	case p.at("FROM", "WHEN", "THEN"):
+		p.expected("an expression")
 	}
-	p.fail(t.at, t.String()+" is not a number that ESQL can hold")
-	return tree.Value{}
+	return p.typedLiteral()
 }
 
-// typedLiteral parses X'00', DATE '2024-01-31' and their like, or returns nil.
-func (p *parser) typedLiteral() Expr {
-	at, key, text := p.node(), p.tokens[0].key, p.peek(1).text
-	kind := scalarTypes[key]
-	if key != "X" && key != "B" && key != "INTERVAL" && !kind.IsDatetime() {
-		return nil
+func (p *parser) parenthesised(at Node) Expr {
+	inner := p.expr()
+	p.expect(")")
+	q, isInterval := p.qualifier()
+	if !isInterval {
+		return inner
 	}
-	p.next()
-	p.next()
-	switch key {
-	case "X":
-		data, err := hex.DecodeString(text)
-		if err != nil {
-			p.fail(at.At, "a BLOB literal needs an even number of hexadecimal digits")
-		}
-		return &Literal{at, tree.Blob(data)}
-	case "B":
-		return p.unsupported(at.At, "the BIT type")
-	case "INTERVAL":
-		p.intervalQualifier()
-		return p.unsupported(at.At, "the INTERVAL type")
+	if o, ok := inner.(*Operation); ok && o.Operator == "-" {
+		return &Difference{at, o.Operands[0], o.Operands[1], q}
 	}
-	v, ok := tree.ParseDatetime(kind, text)
-	if !ok {
-		p.fail(at.At, "'"+text+"' is not a valid "+key)
-	}
-	return &Literal{at, v}
+	return &Cast{Node: at, Operands: []Expr{inner}, To: functions.Target{Kind: tree.KindInterval, Qualifier: q}}
 }
 
 func (p *parser) caseExpr(at Node) Expr {
@@ -253,46 +211,32 @@ func (p *parser) caseExpr(at Node) Expr {
 }
 
 func (p *parser) cast(at Node) Expr {
-	c := &Cast{Node: at, Operand: p.expr()}
-	if p.at(",") {
-		defer p.expect(")")
-		return p.skipRest(at.At, "CAST of several values")
-	}
+	c := &Cast{Node: at, Operands: separated(p, ",", p.expr)}
 	p.expect("AS")
-	c.Kind = p.scalarType().Kind
-	if c.Kind == tree.KindDecimal && p.accept("(") {
-		c.Precision = p.smallInteger()
-		if p.accept(",") {
-			c.Scale = p.smallInteger()
-		}
-		if c.Precision == 0 || c.Scale > c.Precision {
-			p.fail(at.At, "the precision must be at least 1, and no less than the scale")
-		}
-		p.expect(")")
-	}
-	for !p.accept(")") {
-		switch t := p.tokens[0]; {
-		case p.accept("CCSID"):
-			c.CCSID = p.expr()
-		case p.accept("ENCODING"):
-			c.Encoding = p.expr()
-		case p.accept("DEFAULT"):
-			c.Default = p.expr()
-		case p.accept("FORMAT"):
-			p.unsupported(t.at, "the FORMAT clause of CAST")
-			p.expr()
-		default:
-			p.expected("')'")
-		}
+	c.To = p.scalarType(true)
+	p.clauses(map[string]*Expr{"CCSID": &c.CCSID, "ENCODING": &c.Encoding, "FORMAT": &c.Format, "DEFAULT": &c.Default})
+	if !p.accept(")") {
+		p.expected("')'", "CCSID", "ENCODING", "FORMAT", "DEFAULT")
 	}
 	return c
 }
 
-func (p *parser) smallInteger() int {
-	n, err := strconv.Atoi(p.tokens[0].text)
-	if p.tokens[0].kind != number || err != nil || n > tree.DecimalDigits {
-		p.expected("a whole number up to 34")
-	}
+// bitstream parses ASBITSTREAM or PARSE, whose options go by keyword or by position.
+func (p *parser) bitstream() *Bitstream {
+	b := &Bitstream{Node: p.node()}
 	p.next()
-	return n
+	p.expect("(")
+	b.Operand = p.expr()
+	for _, option := range []*Expr{&b.Encoding, &b.CCSID, &b.Set, &b.Type, &b.Format, &b.Options} {
+		if p.accept(",") && !p.at(",", ")") {
+			*option = p.expr()
+		}
+	}
+	p.clauses(map[string]*Expr{
+		"ENCODING": &b.Encoding, "CCSID": &b.CCSID, "SET": &b.Set, "TYPE": &b.Type, "FORMAT": &b.Format, "OPTIONS": &b.Options,
+	})
+	if !p.accept(")") {
+		p.expected("')'", "ENCODING", "CCSID", "FORMAT", "OPTIONS")
+	}
+	return b
 }

@@ -1,31 +1,100 @@
 package syntax
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/finding"
 )
 
-// MaxNesting bounds the depth of the syntax tree, and so the stack of every
-// pass. Each operator of a chain such as a || b || c counts as a level.
-const MaxNesting = 1000
+const (
+	// MaxNesting bounds the depth of the syntax tree, and so the stack of every
+	// pass. Each operator of a chain such as a || b || c counts as a level.
+	MaxNesting = 1000
+	// maxErrors ends the parsing of a file that is probably not ESQL at all.
+	maxErrors = 25
+)
 
 type parser struct {
 	tokens   []token // the current one first
-	findings *Findings
+	findings *finding.List
 	depth    int
+	errors   int
+	// lost is set when the nesting of statements is in doubt, so that only the
+	// next routine is a safe place to go on from.
+	lost bool
 }
 
-// Parse parses one file. It returns nil if it has added a syntax error to findings.
-func Parse(name, text string, findings *Findings) *File {
+// Parse parses one file, and adds what is wrong with it to findings.
+func Parse(name, text string, findings *finding.List) *File {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
 	p := &parser{tokens: scan(name, text), findings: findings}
-	f, err := p.file()
-	if finding, ok := err.(Finding); ok { //nolint:errorlint // fail throws it bare
-		*findings = append(*findings, finding)
+	return p.file(&File{Name: name, Text: text})
+}
+
+// ParseExpression parses the text of the EVAL function.
+func ParseExpression(name, text string, findings *finding.List) (e Expr) {
+	p := &parser{tokens: scan(name, text), findings: findings}
+	p.attempt(func() {
+		e = p.expr()
+		if p.accept(";"); p.tokens[0].kind != endOfFile {
+			p.expected("an operator")
+		}
+	})
+	return e
+}
+
+// ParseStatements parses the text of the EVAL statement.
+func ParseStatements(name, text string, findings *finding.List) (list []Stmt) {
+	p := &parser{tokens: scan(name, text), findings: findings}
+	p.attempt(func() {
+		for p.tokens[0].kind != endOfFile {
+			list = append(list, p.statement())
+			p.expect(";")
+		}
+	})
+	return list
+}
+
+// attempt calls parse, and reports whether it got through without a syntax error.
+func (p *parser) attempt(parse func()) bool {
+	defer p.restore(p.depth)
+	err := func() (err error) {
+		defer tree.Catch(&err)
+		parse()
+		return nil
+	}()
+	if f, ok := errors.AsType[*finding.Finding](err); ok {
+		p.report(f)
 	}
-	return f
+	return err == nil
+}
+
+// errReported unwinds the parser without another finding.
+var errReported = errors.New("reported")
+
+func (p *parser) report(f *finding.Finding) {
+	if n := len(*p.findings); p.errors >= maxErrors || p.errors > 0 && (*p.findings)[n-1].Position == f.Position {
+		return
+	}
+	*p.findings = append(*p.findings, f)
+	if p.errors++; p.errors == maxErrors {
+		f.Message += "; the rest of the file was not read"
+		p.tokens, p.lost = p.tokens[len(p.tokens)-1:], true
+	}
+}
+
+func (p *parser) atEnd() bool { return len(p.tokens) == 1 }
+
+// skipUntil passes tokens until the end of the file, or until found.
+func (p *parser) skipUntil(found func() bool) {
+	for !p.atEnd() && !found() {
+		p.tokens = p.tokens[1:]
+	}
 }
 
 func (p *parser) peek(n int) token { return p.tokens[min(n, len(p.tokens)-1)] }
@@ -34,7 +103,7 @@ func (p *parser) node() Node { return Node{p.tokens[0].at} }
 
 func (p *parser) next() token {
 	t := p.tokens[0]
-	if len(p.tokens) == 1 {
+	if p.atEnd() {
 		p.expected("more")
 	}
 	p.tokens = p.tokens[1:]
@@ -44,12 +113,20 @@ func (p *parser) next() token {
 // at reports whether the current token is one of the keywords or symbols.
 func (p *parser) at(keys ...string) bool { return slices.Contains(keys, p.tokens[0].key) }
 
-// accept consumes a sequence of keywords or symbols, if it is all there.
-func (p *parser) accept(sequence ...string) bool {
+// ahead reports whether a sequence of keywords or symbols starts here.
+func (p *parser) ahead(sequence ...string) bool {
 	for i, key := range sequence {
 		if p.peek(i).key != key {
 			return false
 		}
+	}
+	return true
+}
+
+// accept consumes a sequence of keywords or symbols, if it is all there.
+func (p *parser) accept(sequence ...string) bool {
+	if !p.ahead(sequence...) {
+		return false
 	}
 	p.tokens = p.tokens[len(sequence):]
 	return true
@@ -58,60 +135,37 @@ func (p *parser) accept(sequence ...string) bool {
 func (p *parser) expect(sequence ...string) {
 	for _, key := range sequence {
 		if !p.accept(key) {
-			p.expected("'" + key + "'")
+			p.expected("'"+key+"'", key)
 		}
 	}
 }
 
-func (p *parser) expected(what string) {
+// expected fails at the current token, which may be a misspelling of one of the keywords.
+func (p *parser) expected(what string, keywords ...string) {
 	t := p.tokens[0]
 	if t.kind == malformed {
-		p.fail(t.at, t.text)
+		p.fail(t.at, "%s", t.text)
 	}
-	p.fail(t.at, "expected "+what+", found "+t.String())
+	p.fail(t.at, "expected %s, found %s%s", what, t, finding.DidYouMean(t.key, slices.Values(keywords)))
 }
 
-func (p *parser) fail(at finding.Position, message string) {
-	tree.Throw(Finding{at, Invalid, message})
-}
-
-func (p *parser) unsupported(at finding.Position, what string) *Skipped {
-	p.findings.Add(at, Unsupported, "%s", what)
-	return &Skipped{Node{at}}
-}
-
-// skipRest reports the construct, and skips to the ';' or the unopened ')' that ends it.
-func (p *parser) skipRest(at finding.Position, what string) *Skipped {
-	for open := 0; !p.at(";") && (open > 0 || !p.at(")")); {
-		switch p.next().key {
-		case "(":
-			open++
-		case ")":
-			open--
-		}
+// oneOf consumes one of the keywords, and returns it.
+func (p *parser) oneOf(keys ...string) string {
+	if last := len(keys) - 1; !p.at(keys...) {
+		p.expected(strings.Join(keys[:last], ", ")+" or "+keys[last], keys...)
 	}
-	return p.unsupported(at, what)
+	return p.next().key
 }
 
-// skipGroup reports the construct, and skips the brackets that start here.
-func (p *parser) skipGroup(at finding.Position, what string) *Skipped {
-	for open := 0; ; {
-		switch p.next().key {
-		case "(", "{":
-			open++
-		case ")", "}":
-			open--
-		}
-		if open <= 0 {
-			return p.unsupported(at, what)
-		}
-	}
+func (p *parser) fail(at finding.Position, format string, args ...any) {
+	tree.Throw(at.Errorf(finding.Syntax, "%s: syntax error: %s", bip.Syntax, fmt.Sprintf(format, args...)))
 }
 
 // deeper enters a level, and returns the depth to go back to.
 func (p *parser) deeper() int {
 	if p.depth++; p.depth > MaxNesting {
-		p.fail(p.tokens[0].at, "statements or operators are nested deeper than the limit of 1000")
+		p.lost = true
+		p.fail(p.tokens[0].at, "statements or operators are nested deeper than the limit of %d", MaxNesting)
 	}
 	return p.depth - 1
 }
@@ -128,195 +182,50 @@ func (p *parser) name() string {
 }
 
 func (p *parser) dottedName() string {
-	parts := []string{p.name()}
-	for p.accept(".") {
-		parts = append(parts, p.name())
-	}
-	return strings.Join(parts, ".")
+	return strings.Join(separated(p, ".", p.name), ".")
 }
 
-func (p *parser) file() (_ *File, err error) {
-	defer tree.Catch(&err)
-	f := &File{}
-	if p.accept("BROKER", "SCHEMA") {
-		f.Schema = p.dottedName()
-		p.accept(";")
+func (p *parser) text() string {
+	if p.tokens[0].kind != stringLiteral {
+		p.expected("a string")
 	}
-	for more := p.accept("PATH"); more; more = p.accept(",") {
-		f.Path = append(f.Path, p.dottedName())
-	}
-	for p.tokens[0].kind != endOfFile {
-		switch {
-		case p.accept(";"):
-		case p.at("CREATE") && p.peek(2).key == "MODULE":
-			p.module(f)
-		default:
-			p.member(&f.Members)
-		}
-	}
-	return f, nil
+	return p.next().text
 }
 
-func (p *parser) module(f *File) {
-	m := &Module{Node: p.node()}
-	p.next()
-	if !p.at("COMPUTE", "FILTER", "DATABASE", "DATABASEEVENT") {
-		p.expected("COMPUTE, FILTER or DATABASE")
-	}
-	kind := p.next().key
-	p.next()
-	m.Name = p.name()
-	if kind == "COMPUTE" {
-		f.Modules = append(f.Modules, m)
-	} else {
-		p.unsupported(m.At, "CREATE "+kind+" MODULE")
-	}
-	for !p.accept("END", "MODULE") {
-		if !p.accept(";") {
-			p.member(&m.Members)
-		}
-	}
-}
-
-func (p *parser) member(m *Members) {
-	at := p.node()
-	switch {
-	case p.accept("DECLARE"):
-		m.Variables = append(m.Variables, p.variables()...)
-		p.expect(";")
-	case p.accept("CREATE", "FUNCTION"), p.accept("CREATE", "PROCEDURE"):
-		m.Routines = append(m.Routines, p.routine(at))
-	default:
-		p.expected("DECLARE, or CREATE of a module, function or procedure")
-	}
-}
-
-func (p *parser) routine(at Node) *Routine {
-	r := &Routine{Node: at, Name: p.name()}
-	p.expect("(")
-	for !p.accept(")") {
-		if len(r.Parameters) > 0 {
-			p.expect(",")
-		}
-		r.Parameters = append(r.Parameters, p.parameter())
-	}
-	if at := p.node().At; p.accept("RETURNS") {
-		t := p.declaredType()
-		if r.Returns = &t; t.Role == Reference {
-			p.unsupported(at, "RETURNS REFERENCE")
-		}
-		_ = p.accept("NOT", "NULL") || p.accept("NULLABLE")
-	}
-	switch at := p.node().At; {
-	case p.accept("LANGUAGE", "ESQL"):
-	case p.at("LANGUAGE"):
-		p.skipRest(at, "LANGUAGE "+p.peek(1).key)
-		return r
-	case p.at("EXTERNAL", "DYNAMIC"):
-		p.skipRest(at, "LANGUAGE DATABASE")
-		return r
-	}
-	r.Body = p.statement()
-	return r
-}
-
-func (p *parser) parameter() *Variable {
-	v := &Variable{Node: p.node()}
-	if after := p.peek(2).key; after != "," && after != ")" || p.at("IN", "INOUT") {
-		switch {
-		case p.accept("IN"):
-		case p.accept("OUT"):
-			v.Direction = Out
-		case p.accept("INOUT"):
-			v.Direction = InOut
-		}
-	}
-	v.Name = p.name()
-	v.Constant = p.accept("CONSTANT")
-	if p.at(",", ")") {
-		v.Type.Role = Unknown
-		p.unsupported(v.At, "a parameter without a type")
-		return v
-	}
-	v.Type = p.declaredType()
-	_ = p.accept("NOT", "NULL") || p.accept("NULLABLE")
-	return v
-}
-
-// variables parses what follows DECLARE.
-func (p *parser) variables() []*Variable {
-	var list []*Variable
-	for more := true; more; more = p.accept(",") {
-		list = append(list, &Variable{Node: p.node(), Name: p.name()})
-	}
-	if p.at("SHARED", "EXTERNAL") {
-		t := p.next()
-		p.unsupported(t.at, t.key+" variables")
-	}
-	constant := p.accept("CONSTANT")
-	t := p.declaredType()
-	var initial Expr
-	switch {
-	case t.Role == Reference:
-		p.expect("TO")
-		target := p.path()
-		if initial = target; p.at("(") {
-			initial = p.skipGroup(target.At, "a reference to the result of "+target.Head)
-		}
-	case !p.at(";"):
-		initial = p.expr()
-	}
-	for _, v := range list {
-		v.Type, v.Initial = t, initial
-		v.Constant = constant || t.Role == NamespaceConstant || t.Role == NameConstant
+// separated parses one item or more.
+func separated[T any](p *parser, separator string, item func() T) []T {
+	list := []T{item()}
+	for p.accept(separator) {
+		list = append(list, item())
 	}
 	return list
 }
 
-var scalarTypes = map[string]tree.Kind{
-	"BOOLEAN": tree.KindBoolean, "BOOL": tree.KindBoolean,
-	"INTEGER": tree.KindInteger, "INT": tree.KindInteger,
-	"DECIMAL": tree.KindDecimal, "DEC": tree.KindDecimal, "FLOAT": tree.KindFloat,
-	"CHARACTER": tree.KindCharacter, "CHAR": tree.KindCharacter, "BLOB": tree.KindBlob,
-	"DATE": tree.KindDate, "TIME": tree.KindTime, "GMTTIME": tree.KindGMTTime,
-	"TIMESTAMP": tree.KindTimestamp, "GMTTIMESTAMP": tree.KindGMTTimestamp,
+// bracketed parses items between brackets, with commas. There may be none.
+func bracketed[T any](p *parser, opening, closing string, item func() T) (list []T) {
+	if p.expect(opening); !p.at(closing) {
+		list = separated(p, ",", item)
+	}
+	if !p.accept(closing) {
+		p.expected("',' or '" + closing + "'")
+	}
+	return list
 }
 
-func (p *parser) declaredType() Type {
-	switch {
-	case p.accept("REFERENCE"):
-		return Type{Role: Reference}
-	case p.accept("NAMESPACE"):
-		return Type{NamespaceConstant, tree.KindCharacter}
-	case p.accept("NAME"):
-		return Type{NameConstant, tree.KindCharacter}
+// clause parses a keyword and its expression, or returns nil.
+func (p *parser) clause(keyword string) Expr {
+	if p.accept(keyword) {
+		return p.expr()
 	}
-	t := p.scalarType()
-	if t.Kind == tree.KindDecimal && p.at("(") && p.peek(1).kind == number && p.peek(2).key == "," {
-		p.skipGroup(p.node().At, "a precision and scale in a declaration; use CAST")
-	}
-	return t
+	return nil
 }
 
-func (p *parser) scalarType() Type {
-	t := p.tokens[0]
-	if kind, ok := scalarTypes[t.key]; ok {
-		p.next()
-		return Type{Kind: kind}
+// clauses parses, in any order, those of the keywords and their expressions that are here.
+func (p *parser) clauses(into map[string]*Expr) {
+	for t := p.tokens[0]; into[t.key] != nil; t = p.tokens[0] {
+		if *into[t.key] != nil {
+			p.fail(t.at, "%s is given twice", t.key)
+		}
+		*into[t.key] = p.clause(t.key)
 	}
-	if !p.at("ROW", "LIST", "BIT", "INTERVAL") {
-		p.expected("a data type")
-	}
-	p.unsupported(p.next().at, "the "+t.key+" type")
-	p.intervalQualifier()
-	return Type{Role: Unknown}
-}
-
-func (p *parser) intervalQualifier() (found bool) {
-	for p.at("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND") {
-		p.next()
-		p.accept("TO")
-		found = true
-	}
-	return found
 }

@@ -46,7 +46,6 @@ type scanner struct {
 
 // scan returns the tokens, of which the last is endOfFile or malformed.
 func scan(file, text string) []token {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
 	s := scanner{text, finding.Position{File: file, Line: 1, Column: 1}}
 	var tokens []token
 	for {

@@ -1,15 +1,69 @@
 package syntax
 
+import (
+	"strings"
+
+	"github.com/sluicemq/sluice/internal/broker/tree"
+)
+
+var statementKeywords = strings.Fields(`ATTACH BEGIN CALL CASE COMMIT CREATE DECLARE DELETE DETACH EVAL FOR IF INSERT ITERATE
+	LEAVE LOG LOOP MOVE PASSTHRU PROPAGATE REPEAT RESIGNAL RETURN ROLLBACK SET THROW UPDATE WHILE ELSE ELSEIF END`)
+
 // statements parses up to one of the keywords, which it leaves.
 func (p *parser) statements(ends ...string) []Stmt {
 	var list []Stmt
 	for !p.at(ends...) || p.peek(1).key == ":" {
-		if !p.accept(";") {
-			list = append(list, p.statement())
-			p.expect(";")
+		if p.atEnd() || p.atBoundary() || p.at("END", "ELSE", "ELSEIF", "WHEN", "UNTIL") && p.peek(1).key != ":" {
+			p.unbalanced("a statement or " + ends[len(ends)-1])
 		}
+		if p.accept(";") {
+			continue
+		}
+		var s Stmt
+		switch {
+		case !p.attempt(func() { s = p.statement() }):
+		case p.attempt(func() { p.expect(";") }):
+			list = append(list, s)
+			continue
+		case p.at(statementKeywords...): // only the semicolon is missing
+			continue
+		}
+		if p.lost {
+			tree.Throw(errReported)
+		}
+		p.skipUntil(func() bool { return p.at(";") || p.atBoundary() })
 	}
 	return list
+}
+
+// unbalanced gives up on a routine whose statements do not nest. After an earlier
+// error in the file, that is probably only the parser's own confusion.
+func (p *parser) unbalanced(wanted string) {
+	if p.lost = true; p.errors > 0 && p.tokens[0].kind != malformed {
+		tree.Throw(errReported)
+	}
+	p.expected(wanted)
+}
+
+// closing parses END, and the keyword that follows it, if any.
+func (p *parser) closing(keyword string) {
+	if p.atBoundary() {
+		p.unbalanced("END before END MODULE")
+	}
+	p.expect("END")
+	if keyword != "" && !p.accept(keyword) {
+		p.unbalanced("'" + keyword + "'")
+	}
+}
+
+// heading parses an expression and the keyword after it. If the expression has
+// an error, the statements that follow can still be read in their place.
+func (p *parser) heading(keyword string) (e Expr) {
+	if !p.attempt(func() { e = p.expr(); p.expect(keyword) }) {
+		p.skipUntil(func() bool { return p.at(keyword, ";") || p.atBoundary() })
+		p.accept(keyword)
+	}
+	return e
 }
 
 func (p *parser) statement() Stmt {
@@ -23,29 +77,34 @@ func (p *parser) statement() Stmt {
 			p.expected("BEGIN or a loop after the label")
 		}
 		if t := p.tokens[0]; p.atName() && p.name() != label {
-			p.fail(t.at, "the label at the end must be "+label)
+			p.fail(t.at, "the label at the end must be %s", label)
 		}
 		return s
 	}
-	if s := p.compound(at, ""); s != nil {
-		return s
+	for _, parse := range []func(Node) Stmt{p.control, p.treeStatement, p.databaseStatement} {
+		if s := parse(at); s != nil {
+			return s
+		}
 	}
+	p.expected("a statement", statementKeywords...)
+	return nil
+}
+
+func (p *parser) control(at Node) Stmt {
 	switch {
-	case p.accept("SET"):
-		return p.set(at)
-	case p.accept("DECLARE", "CONTINUE", "HANDLER"), p.accept("DECLARE", "EXIT", "HANDLER"):
-		return p.handler(at)
+	case p.accept("DECLARE", "CONTINUE", "HANDLER"):
+		return p.handler(&Handler{Node: at})
+	case p.accept("DECLARE", "EXIT", "HANDLER"):
+		return p.handler(&Handler{Node: at, Exit: true})
 	case p.accept("DECLARE"):
 		return &Declare{at, p.variables()}
 	case p.accept("IF"):
 		return p.choice(&Choice{Node: at}, "IF", "ELSEIF")
 	case p.accept("CASE"):
-		c := &Choice{Node: at}
-		if !p.at("WHEN") {
-			c.Subject = p.expr()
+		if p.accept("WHEN") {
+			return p.choice(&Choice{Node: at}, "CASE", "WHEN")
 		}
-		p.expect("WHEN")
-		return p.choice(c, "CASE", "WHEN")
+		return p.choice(&Choice{Node: at, Subject: p.heading("WHEN")}, "CASE", "WHEN")
 	case p.accept("LEAVE"):
 		return &Jump{at, p.name(), false}
 	case p.accept("ITERATE"):
@@ -57,40 +116,51 @@ func (p *parser) statement() Stmt {
 			return &Return{Node: at}
 		}
 		return &Return{at, p.expr()}
+	case p.accept("EVAL"):
+		return &Eval{at, p.expr()}
+	case p.accept("THROW"):
+		p.accept("USER")
+		p.expect("EXCEPTION")
+		return &Throw{at, p.reportClauses()}
+	case p.accept("LOG"):
+		return p.log(at)
+	case p.accept("RESIGNAL"):
+		return &Resignal{at}
+	case p.accept("PROPAGATE"):
+		return p.propagate(at)
+	}
+	return p.compound(at, "")
+}
+
+func (p *parser) treeStatement(at Node) Stmt {
+	switch {
+	case p.accept("SET"):
+		return p.set(at)
 	case p.accept("CREATE"):
 		return p.create(at)
 	case p.accept("MOVE"):
 		return p.move(at)
-	case p.accept("DELETE", "FROM"):
-		return p.skipRest(at.At, "the DELETE FROM statement")
-	case p.accept("DELETE"):
+	case !p.ahead("DELETE", "FROM") && p.accept("DELETE"):
 		return &Delete{at, p.place(), p.path()}
-	case p.accept("THROW"):
-		return p.throw(at)
-	case p.accept("PROPAGATE"):
-		return p.propagate(at)
-	case p.at("INSERT", "UPDATE", "PASSTHRU", "ATTACH", "DETACH", "EVAL", "LOG", "RESIGNAL", "COMMIT", "ROLLBACK"):
-		return p.skipRest(at.At, "the "+p.next().key+" statement")
+	case p.accept("DETACH"):
+		return &Detach{at, p.path()}
+	case p.accept("ATTACH"):
+		return p.attach(at)
 	}
-	p.expected("a statement")
 	return nil
 }
 
 // compound parses a statement that may have a label, or returns nil.
-func (p *parser) compound(at Node, label string) Stmt {
-	var s Stmt
-	end := []string{"END", p.tokens[0].key}
+func (p *parser) compound(at Node, label string) (s Stmt) {
+	keyword := p.tokens[0].key
 	switch {
 	case p.accept("BEGIN"):
-		if !p.accept("NOT", "ATOMIC") && p.accept("ATOMIC") {
-			p.unsupported(at.At, "BEGIN ATOMIC")
-			_ = p.accept("READ", "ONLY") || p.accept("READ", "WRITE")
-		}
-		s, end = &Block{at, label, p.statements("END")}, end[:1]
+		atomic := !p.accept("NOT", "ATOMIC") && p.accept("ATOMIC")
+		// Readers take turns like writers, which is always safe.
+		_ = atomic && (p.accept("READ", "ONLY") || p.accept("READ", "WRITE"))
+		s, keyword = &Block{at, label, atomic, p.statements("END")}, ""
 	case p.accept("WHILE"):
-		condition := p.expr()
-		p.expect("DO")
-		s = &Loop{Node: at, Label: label, While: condition, Body: p.statements("END")}
+		s = &Loop{Node: at, Label: label, While: p.heading("DO"), Body: p.statements("END")}
 	case p.accept("REPEAT"):
 		body := p.statements("UNTIL")
 		p.next()
@@ -98,54 +168,40 @@ func (p *parser) compound(at Node, label string) Stmt {
 	case p.accept("LOOP"):
 		s = &Loop{Node: at, Label: label, Body: p.statements("END")}
 	case p.accept("FOR"):
-		v := &Variable{Node: p.node(), Name: p.name(), Type: Type{Role: Reference}}
+		v := p.correlationName()
 		p.expect("AS")
-		list := p.path()
-		p.expect("DO")
-		s = &For{at, label, v, list, p.statements("END")}
+		s = &For{at, label, Source{p.heading("DO"), v}, p.statements("END")}
 	default:
 		return nil
 	}
-	p.expect(end...)
+	p.closing(keyword)
 	return s
 }
 
-func (p *parser) handler(at Node) Stmt {
+func (p *parser) handler(h *Handler) Stmt {
 	p.expect("FOR")
-	for more := true; more; more = p.accept(",") {
+	h.States = separated(p, ",", func() (s State) {
 		p.expect("SQLSTATE")
-		_ = p.accept("VALUE") || p.accept("LIKE")
-		p.next()
-		if p.accept("ESCAPE") {
-			p.next()
+		s.Like = !p.accept("VALUE") && p.accept("LIKE")
+		if s.Text = p.text(); s.Like && p.accept("ESCAPE") {
+			s.Escape = p.text()
 		}
-	}
-	skipped := p.unsupported(at.At, "DECLARE HANDLER")
-	p.statement()
-	return skipped
+		return s
+	})
+	h.Body = p.statement()
+	return h
 }
 
 func (p *parser) choice(c *Choice, keyword, another string) Stmt {
 	for more := true; more; more = p.accept(another) {
-		c.When = append(c.When, p.expr())
-		p.expect("THEN")
+		c.When = append(c.When, p.heading("THEN"))
 		c.Then = append(c.Then, p.statements(another, "ELSE", "END"))
 	}
 	if p.accept("ELSE") {
 		c.Else = p.statements("END")
 	}
-	p.expect("END", keyword)
+	p.closing(keyword)
 	return c
-}
-
-func (p *parser) set(at Node) Stmt {
-	s := &Set{Node: at, Target: p.path()}
-	if p.at("VALUE", "NAME", "NAMESPACE", "TYPE") {
-		s.Part = p.next().key
-	}
-	p.expect("=")
-	s.Source = p.expr()
-	return s
 }
 
 func (p *parser) callStatement(at Node) Stmt {
@@ -153,9 +209,15 @@ func (p *parser) callStatement(at Node) Stmt {
 	if !p.at("(") {
 		p.expected("'('")
 	}
-	s := &CallStmt{Node: at, Call: p.call(target)}
-	if p.at("IN", "EXTERNAL") {
-		return p.skipRest(at.At, "CALL of a database procedure")
+	call, ok := p.call(target).(*Call)
+	if !ok {
+		p.fail(target.At, "%s cannot be called as a procedure", target.Head)
+	}
+	s := &CallStmt{Node: at, Call: call}
+	if p.accept("IN") {
+		s.In = p.path()
+	} else if p.accept("EXTERNAL", "SCHEMA") {
+		s.Schema = p.expr()
 	}
 	if p.accept("INTO") {
 		s.Into = p.path()
@@ -163,128 +225,40 @@ func (p *parser) callStatement(at Node) Stmt {
 	return s
 }
 
-var relations = map[string]Relation{
-	"FIRSTCHILD": FirstChild, "LASTCHILD": LastChild, "PREVIOUSSIBLING": PreviousSibling, "NEXTSIBLING": NextSibling,
-}
-
-// place parses FIELD, or a relation and OF.
-func (p *parser) place() Relation {
-	if p.accept("FIELD") {
-		return Itself
-	}
-	relation, ok := relations[p.tokens[0].key]
-	if !ok {
-		p.expected("FIELD, FIRSTCHILD, LASTCHILD, PREVIOUSSIBLING or NEXTSIBLING")
-	}
-	p.next()
-	p.expect("OF")
-	return relation
-}
-
-func (p *parser) create(at Node) Stmt {
-	c := &Create{Node: at, Where: p.place(), Target: p.path()}
-	if p.accept("AS") {
-		c.Alias = p.path()
-	}
-	if p.accept("DOMAIN") {
-		c.Domain = p.expr()
-	}
-	if p.accept("FROM") {
-		c.From = p.path()
-		return c
-	}
-	c.Identity = p.identity()
-	if t := p.tokens[0]; p.at("PARSE", "REPEAT") {
-		return p.skipRest(t.at, "the "+t.key+" clause of CREATE")
-	}
-	if p.accept("VALUE") {
-		c.Value = p.expr()
-	}
-	return c
-}
-
-// identity parses IDENTITY, or the TYPE, NAMESPACE and NAME clauses.
-func (p *parser) identity() (id Identity) {
-	if p.accept("IDENTITY") {
-		if id = p.stepIdentity(); p.at("[") {
-			p.unsupported(p.node().At, "an index in IDENTITY")
-			p.index(&Step{})
-		}
-		return id
-	}
-	if p.accept("TYPE") {
-		id.Type = p.expr()
-	}
-	if id.AnyNamespace = p.accept("NAMESPACE", "*"); !id.AnyNamespace && p.accept("NAMESPACE") {
-		id.Namespace = p.expr()
-	}
-	if id.AnyName = p.accept("NAME", "*"); !id.AnyName && p.accept("NAME") {
-		id.Name = p.expr()
-	}
-	return id
-}
-
-func (p *parser) move(at Node) Stmt {
-	m := &Move{Node: at, Reference: p.path()}
-	switch {
-	case p.accept("TO"):
-		m.To = p.path()
-		return m
-	case p.accept("PARENT"):
-		m.Where = Parent
-		return m
-	}
-	var ok bool
-	if m.Where, ok = relations[p.tokens[0].key]; !ok {
-		p.expected("TO, PARENT, FIRSTCHILD, LASTCHILD, PREVIOUSSIBLING or NEXTSIBLING")
-	}
-	p.next()
-	if !p.accept("REPEAT") {
-		m.Identity = p.identity()
-	} else if m.RepeatType, m.RepeatName = p.accept("TYPE"), p.accept("NAME"); !m.RepeatType && !m.RepeatName {
-		p.expected("TYPE or NAME")
-	}
-	return m
-}
-
-func (p *parser) throw(at Node) Stmt {
-	t := &Throw{Node: at}
-	p.accept("USER")
-	p.expect("EXCEPTION")
-	t.Severity, t.Catalog, t.Message = p.clause("SEVERITY"), p.clause("CATALOG"), p.clause("MESSAGE")
+func (p *parser) reportClauses() (r Report) {
+	p.clauses(map[string]*Expr{"SEVERITY": &r.Severity, "CATALOG": &r.Catalog, "MESSAGE": &r.Message})
 	if p.accept("VALUES") {
-		t.Values = p.exprList()
+		r.Values = p.exprList()
 	}
-	return t
+	return r
 }
 
-// clause parses a keyword and its expression, or returns nil.
-func (p *parser) clause(keyword string) Expr {
-	if p.accept(keyword) {
-		return p.expr()
+func (p *parser) log(at Node) Stmt {
+	l := &Log{Node: at, Trace: p.oneOf("EVENT", "USER") == "USER"}
+	if l.Trace {
+		p.expect("TRACE")
 	}
-	return nil
+	l.Full = p.accept("FULL", "EXCEPTION")
+	l.Exception = l.Full || p.accept("EXCEPTION")
+	l.Report = p.reportClauses()
+	return l
 }
 
 func (p *parser) propagate(at Node) Stmt {
 	s := &Propagate{Node: at}
-	if p.accept("TO", "LABEL") {
-		return p.skipRest(at.At, "PROPAGATE TO LABEL")
-	}
 	if p.accept("TO") {
-		p.expect("TERMINAL")
-		s.Terminal = p.expr()
-	}
-	for {
-		switch t := p.tokens[0]; {
-		case p.at("MESSAGE", "ENVIRONMENT", "EXCEPTION"):
-			return p.skipRest(t.at, "the "+t.key+" clause of PROPAGATE")
-		case p.accept("DELETE", "NONE"):
-			s.DeleteNone = true
-		case p.accept("DELETE", "DEFAULT"), p.accept("FINALIZE", "DEFAULT"), p.accept("FINALIZE", "NONE"):
-			// Sluice never freezes an output tree, so FINALIZE changes nothing.
-		default:
-			return s
+		if p.oneOf("TERMINAL", "LABEL") == "LABEL" {
+			s.Label = p.expr()
+		} else {
+			s.Terminal = p.expr()
 		}
 	}
+	p.clauses(map[string]*Expr{"MESSAGE": &s.Message, "ENVIRONMENT": &s.Environment, "EXCEPTION": &s.Exception})
+	for p.at("DELETE", "FINALIZE") {
+		// Sluice never freezes an output tree, so FINALIZE changes nothing.
+		if clause, choice := p.next().key, p.oneOf("DEFAULT", "NONE"); clause == "DELETE" {
+			s.DeleteNone = choice == "NONE"
+		}
+	}
+	return s
 }

@@ -2,16 +2,16 @@
 package transform
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql"
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/node/parsing"
 	"github.com/sluicemq/sluice/internal/broker/tree"
-	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // ComputeSpec describes the Compute node.
@@ -48,32 +48,17 @@ func ComputeSpec() *flow.Spec {
 
 type compute struct {
 	node   *flow.Node
-	module *esql.Module
+	module *esql.Node
 
 	// Which output trees are sent on.
 	message, localEnvironment, exceptionList bool
 }
 
-var routine = regexp.MustCompile(`^esql://routine/([^#]*)#(.+)\.(?i:Main)$`)
-
 func newCompute(s flow.Settings) (flow.Evaluator, error) {
 	mode := strings.ToLower(s.Text("computeMode"))
 	includes := func(part string) bool { return mode == "all" || strings.Contains(mode, part) }
-	c := &compute{node: s.Node, message: includes("message"), localEnvironment: includes("destination"), exceptionList: includes("exception")}
-
-	parts := routine.FindStringSubmatch(s.Text("computeExpression"))
-	if parts == nil {
-		return nil, s.Errorf(finding.Unsupported, "computeExpression must have the form esql://routine/SCHEMA#MODULE.Main")
-	}
-	if s.ESQL == nil {
-		return c, nil
-	}
-	schema, name := parts[1], strings.Trim(parts[2], `"`)
-	var found bool
-	if c.module, found = s.ESQL.ComputeModule(schema, name); !found {
-		return nil, s.Errorf(finding.Unresolved, "no ESQL file of the application has the compute module %s", strings.TrimPrefix(schema+"."+name, "."))
-	}
-	return c, nil
+	module, err := bindModule(s, "computeExpression", esql.Compute)
+	return &compute{s.Node, module, includes("message"), includes("destination"), includes("exception")}, err
 }
 
 // A computation is one run of the module.
@@ -86,16 +71,19 @@ type computation struct {
 func (c *compute) Evaluate(instance *flow.Instance, in tree.Assembly) error {
 	run := &computation{compute: c, instance: instance, in: in, out: in.NewOutput()}
 	send, err := c.module.Run(instance.Context(), &run.in, &run.out, run.propagate)
-	if err != nil || !send {
+	if err != nil || !send.Bool() {
 		return err
 	}
-	return run.propagate(flow.Out)
+	return run.propagate(esql.Propagation{Terminal: flow.Out})
 }
 
-func (c *computation) propagate(terminal string) error {
+func (c *computation) propagate(p esql.Propagation) error {
+	if p.Label != "" { // a flow with a Label node is refused
+		return bip.New(bip.NoSuchLabel, "the flow has no Label node named %q", p.Label)
+	}
 	sent := c.in
 	if c.message {
-		sent.Message = withPropertiesFirst(c.out.Message)
+		sent.Message = c.out.Message
 	}
 	if c.localEnvironment {
 		sent.LocalEnvironment = c.out.LocalEnvironment
@@ -103,7 +91,10 @@ func (c *computation) propagate(terminal string) error {
 	if c.exceptionList {
 		sent.ExceptionList = c.out.ExceptionList
 	}
-	return c.instance.Propagate(c.node, terminal, sent)
+	sent.Message = withPropertiesFirst(cmp.Or(p.Message, sent.Message))
+	sent.LocalEnvironment = cmp.Or(p.LocalEnvironment, sent.LocalEnvironment)
+	sent.ExceptionList = cmp.Or(p.ExceptionList, sent.ExceptionList)
+	return c.instance.Propagate(c.node, p.Terminal, sent)
 }
 
 // withPropertiesFirst gives a message the shape that later nodes rely on, whatever the
