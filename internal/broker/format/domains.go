@@ -13,40 +13,6 @@ var domains = []Domain{
 	blobDomain{},
 }
 
-// A textDomain puts code pages around a parser and a writer that know only UTF-8.
-type textDomain struct {
-	name  string
-	parse func(folder *tree.Element, text string) error
-	write func(dst []byte, folder *tree.Element) ([]byte, error)
-}
-
-func (d *textDomain) Name() string { return d.name }
-
-func (d *textDomain) Parse(folder *tree.Element, data []byte, options Options) error {
-	page, err := codepage.Lookup(options.CCSID, options.Encoding)
-	if err != nil {
-		return bip.FromCodePage(err)
-	}
-	text, err := page.DecodeDocument(data)
-	if err != nil {
-		return bip.FromCodePage(err)
-	}
-	return d.parse(folder, text)
-}
-
-func (d *textDomain) Write(dst []byte, folder *tree.Element, options Options) ([]byte, error) {
-	page, err := codepage.Lookup(options.CCSID, options.Encoding)
-	if err != nil {
-		return nil, bip.FromCodePage(err)
-	}
-	written, err := d.write(dst, folder)
-	if err != nil || page.IsUTF8() {
-		return written, err
-	}
-	written, err = page.Encode(dst, string(written[len(dst):]))
-	return written, bip.FromCodePage(err)
-}
-
 func sameEncoding(a, b Options) bool {
 	if a == b {
 		return true

@@ -75,7 +75,7 @@ func TestDescriptorSurvivesTheTree(t *testing.T) {
 
 func TestPrecedence(t *testing.T) {
 	fromHTTP := func() (*tree.Element, *header.Origin) {
-		request, _ := header.NewHTTPRequest(httptest.NewRequest(http.MethodGet, "/", nil), nil, domain("BLOB"), format.Options{})
+		request, _ := header.NewHTTPRequest(httptest.NewRequest(http.MethodGet, "/", nil), nil, domain("BLOB"))
 		root := new(tree.Arena).NewMessage()
 		request.AppendTo(root)
 		return root, &request.Origin

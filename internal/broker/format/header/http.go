@@ -32,8 +32,7 @@ type HTTPRequest struct {
 }
 
 // NewHTTPRequest fails if the domain needs the request's charset, and that is unknown.
-// The options are for the parser; the request gives the code page.
-func NewHTTPRequest(r *http.Request, body []byte, domain format.Domain, options format.Options) (*HTTPRequest, error) {
+func NewHTTPRequest(r *http.Request, body []byte, domain format.Domain) (*HTTPRequest, error) {
 	contentType := r.Header.Get("Content-Type")
 	charset := mime.Parameter(contentType, "charset")
 	ccsid := int32(codepage.UTF8)
@@ -45,7 +44,7 @@ func NewHTTPRequest(r *http.Request, body []byte, domain format.Domain, options 
 	} else if ccsid == codepage.Unknown && domain.Name() != "BLOB" {
 		return nil, bip.New(bip.UnsupportedCodePage, "the charset %q is not supported; send UTF-8", charset)
 	}
-	options.CCSID, options.Encoding = ccsid, mq.EncodingNative
+	options := format.Options{CCSID: ccsid, Encoding: mq.EncodingNative}
 	if ccsid == 1200 {
 		options.Encoding = encodingBigEndian // HTTP's order where there is no byte order mark
 	}

@@ -16,8 +16,7 @@ import (
 // of the last tree, so it serves one message at a time.
 type MQReader struct {
 	Queue       string
-	Domain      format.Domain  // unless an MQRFH2 names another
-	Options     format.Options // for the parser; the message gives the code page
+	Domain      format.Domain // unless an MQRFH2 names another
 	Model       Model
 	CompactRFH2 bool // name the folder MQRFH2C
 
@@ -48,10 +47,10 @@ func (r *MQReader) Read(root *tree.Element, message *mq.Message, transactional b
 	root.AppendFolder(PropertiesFolder).SetSource(&r.origin)
 	root.AppendFolder(mqmdFolder).SetSource(&r.mqmd)
 
-	r.body.Body = format.Body{Domain: r.Domain, Data: message.Body, Options: r.Options}
+	r.body.Body = format.Body{Domain: r.Domain, Data: message.Body}
 	content, err := r.readChain(root, mqheader.Content{Encoding: message.Encoding, CCSID: message.CCSID, Format: message.Format})
 	r.origin.encoding, r.origin.ccsid, r.origin.bodyFormat = content.Encoding, content.CCSID, content.Format
-	r.body.Options.Encoding, r.body.Options.CCSID, r.body.format = content.Encoding, content.CCSID, content.Format
+	r.body.Options, r.body.format = format.Options{CCSID: content.CCSID, Encoding: content.Encoding}, content.Format
 
 	switch name := r.body.Domain.Name(); {
 	case err != nil:

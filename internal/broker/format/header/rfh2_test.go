@@ -63,7 +63,7 @@ func TestNewRFH2IsPaddedAndDescribesTheBody(t *testing.T) {
 
 func TestValuesKeepTheirTypes(t *testing.T) {
 	const usr = `<usr content='properties'><s>a&lt;b </s><e></e><l dt='i8'>9</l><i dt='i4'>-7</i><b dt='i1'>1</b><f dt='r4'>2.24</f>` +
-		`<d dt='r8'>0.30000000000000004</d><t dt='boolean'>1</t><x dt='bin.hex'>00ff</x><n xsi:nil='true'></n>` +
+		`<d dt='r8'>0.30000000000000004</d><t dt='boolean'>1</t><x dt='bin.hex'>00FF</x><n xsi:nil='true'></n>` +
 		`<odd dt='i1'>300</odd><c dt='char'>A</c><g><h>1</h><h>2</h></g></usr>`
 	root, origin := read(withFolders(t, usr), "JSON")
 	folder := root.Child("MQRFH2").Child("usr")
@@ -124,7 +124,7 @@ func TestUnwritableFolders(t *testing.T) {
 }
 
 func TestMsdChoosesTheDomain(t *testing.T) {
-	for msd, want := range map[string]string{"xmlnsc": "XMLNSC", "MIME": "MIME", "none": "BLOB", "jms_text": "JSON", "jms_bytes": "JSON"} {
+	for msd, want := range map[string]string{"xmlnsc": "XMLNSC", "MIME": "MIME", "none": "BLOB", "jms_text": "JSON", "jms_map": "JMSMap", "jms_stream": "JMSStream"} {
 		if root, _ := read(withFolders(t, "<mcd><Msd>"+msd+"</Msd></mcd>"), "JSON"); root.LastChild().Name() != want {
 			t.Errorf("%s gave %s", msd, names(root))
 		}

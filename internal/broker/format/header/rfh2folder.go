@@ -6,7 +6,9 @@ package header
 // narrower one is remembered in the element's field type, and goes out as it came.
 
 import (
-	"encoding/hex"
+	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,45 +19,35 @@ import (
 	"github.com/sluicemq/sluice/internal/mqheader"
 )
 
-// A dataType is a value of dt. The first of each kind is what a flow's own values get.
-type dataType struct {
-	name      string
-	kind      tree.Kind
-	bits      int
-	fieldType tree.Type
-}
-
-var dataTypes = []dataType{
-	{"i8", tree.KindInteger, 64, tree.TypeNameValue},
-	{"i4", tree.KindInteger, 32, tree.TypeNameValue | 0x1004},
-	{"i2", tree.KindInteger, 16, tree.TypeNameValue | 0x1002},
-	{"i1", tree.KindInteger, 8, tree.TypeNameValue | 0x1001},
-	{"int", tree.KindInteger, 64, tree.TypeNameValue | 0x1008},
-	{"r8", tree.KindFloat, 64, tree.TypeNameValue},
-	{"r4", tree.KindFloat, 32, tree.TypeNameValue | 0x2004},
-	{"boolean", tree.KindBoolean, 0, tree.TypeNameValue},
-	{"bin.hex", tree.KindBlob, 0, tree.TypeNameValue},
+// narrowTypes are the field types of values whose dt is not the one that their ESQL type gets.
+var narrowTypes = map[string]tree.Type{
+	"i1": tree.TypeNameValue | 0x1001, "i2": tree.TypeNameValue | 0x1002, "i4": tree.TypeNameValue | 0x1004,
+	"int": tree.TypeNameValue | 0x1008, "r4": tree.TypeNameValue | 0x2004,
 }
 
 const typeAttribute, nilAttribute = "dt", "xsi:nil"
 
-func (t dataType) parse(text string) (tree.Value, error) {
-	switch text = strings.TrimSpace(text); t.kind {
-	case tree.KindInteger:
-		n, err := strconv.ParseInt(text, 10, t.bits)
-		return tree.Integer(n), err
-	case tree.KindFloat:
-		if _, err := strconv.ParseFloat(text, t.bits); err != nil {
-			return tree.Value{}, err
-		}
-		f, err := strconv.ParseFloat(text, 64) // 2.24, and not the nearest float of 32 bits
-		return tree.Float(f), err
-	case tree.KindBoolean:
-		truth, err := strconv.ParseBool(text)
-		return tree.Boolean(truth), err
+// valueOf returns an element's value, and the attribute whose meaning that holds. Text
+// that is not of the type that it claims stays text, with its attribute.
+func valueOf(e *mqheader.Element) (_ tree.Value, spent string) {
+	value, err := e.Value()
+	switch v := value.(type) {
+	case bool:
+		return tree.Boolean(v), typeAttribute
+	case []byte:
+		return tree.Blob(v), typeAttribute
+	case string:
+		return tree.Character(v), typeAttribute
+	case int8, int16, int32, int64:
+		return tree.Integer(reflect.ValueOf(v).Int()), typeAttribute
+	case float32, float64:
+		f, _ := strconv.ParseFloat(fmt.Sprint(v), 64) // 2.24, and not the nearest float of 32 bits
+		return tree.Float(f), typeAttribute
 	}
-	data, err := hex.DecodeString(text)
-	return tree.Blob(data), err
+	if err == nil && e.Text == "" {
+		return tree.Value{}, nilAttribute
+	}
+	return tree.Character(e.Text), ""
 }
 
 // folderSource keeps the text of a folder, so that it goes out unchanged unless the flow changes it.
@@ -100,14 +92,10 @@ func setElement(element *tree.Element, e mqheader.Element) {
 		appendContent(element, e.Attributes, e.Children)
 		return
 	}
-	fieldType, value, spent := tree.TypeNameValue, tree.Character(e.Text), ""
-	dt := e.Attribute(typeAttribute)
-	if i := slices.IndexFunc(dataTypes, func(t dataType) bool { return t.name == dt }); e.Attribute(nilAttribute) == "true" && e.Text == "" {
-		value, spent = tree.Value{}, nilAttribute
-	} else if i >= 0 {
-		if typed, err := dataTypes[i].parse(e.Text); err == nil { // otherwise it stays text, with its attribute
-			fieldType, value, spent = dataTypes[i].fieldType, typed, typeAttribute
-		}
+	value, spent := valueOf(&e)
+	fieldType := tree.TypeNameValue
+	if spent == typeAttribute {
+		fieldType = cmp.Or(narrowTypes[e.Attribute(typeAttribute)], fieldType)
 	}
 	attributes := slices.DeleteFunc(slices.Clone(e.Attributes), func(a mqheader.Pair) bool { return a.Name == spent })
 	element.SetIdentity(fieldType, "", e.Name)
@@ -151,46 +139,46 @@ func (w *folderWriter) element(e *tree.Element, depth int) mqheader.Element {
 		switch t := child.Type(); {
 		case t.Generic() == tree.TypeValue: // part of the content
 		case t == xml.Attribute || t == xml.SingleAttribute || child.Name() == typeAttribute && !value.IsNull():
-			written.Attributes = append(written.Attributes, mqheader.Pair{Name: w.name(child), Value: rfh2Text(child.Content())})
+			written.Attributes = append(written.Attributes, mqheader.Pair{Name: w.name(child), Value: string(child.Content().AppendText(nil))})
 		default:
 			written.Children = append(written.Children, w.element(child, depth+1))
 		}
 	}
-	switch written.Text = rfh2Text(value); {
+	var dt string
+	switch dt, written.Text = typedText(value, e.Type()); {
 	case len(written.Children) > 0 && written.Text != "":
 		w.fail(e, "it has both a value and children")
 	case len(written.Children) > 0:
 	case value.IsNull() && e.Type().Generic() == tree.TypeNameValue && written.Attribute(nilAttribute) == "":
 		written.Attributes = append(written.Attributes, mqheader.Pair{Name: nilAttribute, Value: "true"})
-	case written.Attribute(typeAttribute) == "":
-		if dt := dataTypeOf(e.Type(), value.Kind(), written.Text); dt != "" {
-			written.Attributes = append(written.Attributes, mqheader.Pair{Name: typeAttribute, Value: dt})
-		}
+	case dt != "" && written.Attribute(typeAttribute) == "":
+		written.Attributes = append(written.Attributes, mqheader.Pair{Name: typeAttribute, Value: dt})
 	}
 	return written
 }
 
-// dataTypeOf returns the type that a field had, if its value still fits that, and "" for text.
-func dataTypeOf(fieldType tree.Type, kind tree.Kind, text string) (name string) {
-	for _, t := range dataTypes {
-		if t.kind != kind || name != "" && t.fieldType != fieldType {
+// typedText returns a value's dt, which is "" for text, and its text. The dt is the one
+// that the field had, if the value still fits that.
+func typedText(v tree.Value, fieldType tree.Type) (dt, text string) {
+	switch v.Kind() { // FormatValue takes each of these
+	case tree.KindBoolean:
+		dt, text, _ = mqheader.FormatValue(v.Bool())
+	case tree.KindInteger:
+		dt, text, _ = mqheader.FormatValue(v.Int())
+	case tree.KindFloat:
+		dt, text, _ = mqheader.FormatValue(v.Float())
+	case tree.KindBlob:
+		dt, text, _ = mqheader.FormatValue(v.Bytes())
+	default:
+		return "", string(v.AppendText(nil))
+	}
+	for narrow, t := range narrowTypes {
+		if t != fieldType || narrow[0] != dt[0] {
 			continue
 		}
-		if _, err := t.parse(text); err == nil {
-			name = t.name
+		if _, err := mqheader.ParseValue(narrow, text); err == nil {
+			dt = narrow
 		}
 	}
-	return name
-}
-
-func rfh2Text(v tree.Value) string {
-	switch {
-	case v.Kind() == tree.KindBoolean && v.Bool():
-		return "1"
-	case v.Kind() == tree.KindBoolean:
-		return "0"
-	case v.Kind() == tree.KindFloat: // with every digit, and in words that Java reads
-		return strings.Replace(strconv.FormatFloat(v.Float(), 'G', -1, 64), "Inf", "Infinity", 1)
-	}
-	return string(v.AppendText(nil))
+	return dt, text
 }

@@ -24,7 +24,6 @@ import (
 	"time"
 
 	"github.com/sluicemq/sluice/internal/broker/flow"
-	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -191,7 +190,7 @@ func (l *Listener) dispatch(r *http.Request, body []byte, timeout <-chan time.Ti
 		if input == nil {
 			return nil, notFound(r)
 		}
-		parsed, err := header.NewHTTPRequest(r, body, input.parsing.Domain, format.Options{})
+		parsed, err := header.NewHTTPRequest(r, body, input.parsing.Domain)
 		if err != nil {
 			return nil, refuse(http.StatusUnsupportedMediaType, "%v", err)
 		}
