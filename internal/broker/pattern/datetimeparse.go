@@ -157,13 +157,12 @@ var (
 
 // readAny reads the first of the forms that s starts with, and that no digit follows.
 func (f *fields) readAny(s string, list [][]item) (string, bool) {
+	before := *f
 	for _, items := range list {
-		attempt := *f
-		rest, err := attempt.read(s, items)
-		if err == nil && (rest == "" || !isDigit(rest[0])) {
-			*f = attempt
+		if rest, err := f.read(s, items); err == nil && (rest == "" || !isDigit(rest[0])) {
 			return rest, true
 		}
+		*f = before
 	}
 	return s, false
 }

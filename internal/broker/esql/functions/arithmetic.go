@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -13,6 +14,9 @@ import (
 // Arithmetic gives an INTEGER for two INTEGERs, a FLOAT if either operand is
 // one, and otherwise a DECIMAL. Decimals whose exact result fits 64 bits are
 // worked out here; apd does the rest, and a property test holds the two equal.
+
+// safeExponent is far enough from the limits of DECIMAL for a short cut to ignore them.
+const safeExponent = 1000
 
 // Add is a + b.
 func Add(a, b tree.Value) tree.Value {
@@ -61,7 +65,6 @@ func Multiply(a, b tree.Value) tree.Value {
 	case tree.KindDecimal:
 		x, ex, okX := a.Small()
 		y, ey, okY := b.Small()
-		const safeExponent = 1000
 		if product, ok := multiply(x, y); ok && okX && okY && ex+ey > -safeExponent && ex+ey < safeExponent {
 			return tree.SmallDecimal(product, ex+ey)
 		}
@@ -83,6 +86,14 @@ func Divide(a, b tree.Value) tree.Value {
 	case tree.KindFloat:
 		return finite(toFloat(a)/toFloat(b), a, b)
 	}
+	x, ex, okX := a.Small()
+	y, ey, ok := b.Small()
+	for exponent := ex - ey; ok && okX && exponent > -safeExponent && exponent < safeExponent; exponent-- {
+		if x%y == 0 {
+			return tree.SmallDecimal(x/y, exponent)
+		}
+		x, ok = multiply(x, 10)
+	}
 	return wide(quotient, a, b)
 }
 
@@ -94,7 +105,7 @@ func quotient(d, x, y *apd.Decimal) (apd.Condition, error) {
 		return condition, err
 	}
 	padded, preferred := d.Exponent, x.Exponent-y.Exponent
-	if d.Reduce(d); d.Exponent > preferred {
+	if d.Reduce(d); d.Exponent > preferred || d.IsZero() {
 		return tree.DecimalContext.Quantize(d, d, max(padded, preferred))
 	}
 	return condition, nil
@@ -218,9 +229,30 @@ func toDecimal(v tree.Value) *apd.Decimal {
 
 // withScale gives a number exactly that many places, as a DECIMAL, if 34 digits can hold it.
 func withScale(v tree.Value, places int32, mode apd.Rounder) (tree.Value, bool) {
-	if !v.IsFinite() {
+	x, exponent, small := v.Small()
+	switch gap := int(places) + int(exponent); {
+	case !v.IsFinite():
 		return null, false
+	case !small || v.Kind() == tree.KindFloat || abs(gap) >= len(powersOfTen) || abs(int(places)) >= safeExponent:
+	case gap >= 0:
+		if x, ok := multiply(x, powersOfTen[gap]); ok {
+			return tree.SmallDecimal(x, -places), true
+		}
+	default:
+		unit := powersOfTen[-gap]
+		kept, dropped := x/unit, x%unit
+		var magnitude apd.BigInt
+		if dropped != 0 && mode.ShouldAddOne(magnitude.SetInt64(abs(kept)), x < 0, cmp.Compare(2*abs(dropped), unit)) {
+			kept += int64(cmp.Compare(x, 0))
+		}
+		return tree.SmallDecimal(kept, -places), true
 	}
+	return wideWithScale(v, places, mode)
+}
+
+func abs[N int | int64](n N) N { return max(n, -n) }
+
+func wideWithScale(v tree.Value, places int32, mode apd.Rounder) (tree.Value, bool) {
 	d := toDecimal(v)
 	if dropped := -places - d.Exponent; int64(dropped) > d.NumDigits() && !d.IsZero() {
 		// apd would give zero whatever the mode. Any small remainder rounds alike.

@@ -34,6 +34,20 @@ func TestDecimalShortCutsAgreeWithAPD(t *testing.T) {
 					t.Fatalf("%s reads back as %s", pair[0], again)
 				}
 			}
+			for _, divisor := range []tree.Value{b, tree.SmallDecimal(-800, -1)} {
+				if divisor.Int() != 0 && Divide(a, divisor) != wide(quotient, a, divisor) {
+					t.Fatalf("%s / %s: got %s, want %s", a, divisor, Divide(a, divisor), wide(quotient, a, divisor))
+				}
+			}
+			places := rapid.Int32Range(-3, 22).Draw(t, "places")
+			for _, mode := range []apd.Rounder{
+				apd.RoundUp, apd.RoundDown, apd.RoundCeiling, apd.RoundFloor, apd.RoundHalfUp, apd.RoundHalfDown, apd.RoundHalfEven,
+			} {
+				got, _ := withScale(a, places, mode)
+				if want, _ := wideWithScale(a, places, mode); got != want {
+					t.Fatalf("%s to %d places by %s: got %s, want %s", a, places, mode, got, want)
+				}
+			}
 			if got, want := Compare(a, b), a.Decimal(new(apd.Decimal)).Cmp(b.Decimal(new(apd.Decimal))); got != want {
 				t.Fatalf("comparing %s with %s: got %d, want %d", a, b, got, want)
 			}

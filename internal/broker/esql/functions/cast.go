@@ -81,7 +81,7 @@ func cast(c *Context, v tree.Value, to Target) tree.Value {
 	result, ok := convert(c, v, to)
 	if ok && to.Precision > 0 && result.IsFinite() {
 		result, ok = withScale(result, int32(to.Scale), apd.RoundHalfEven)
-		ok = ok && toDecimal(result).NumDigits() <= int64(to.Precision)
+		ok = ok && result.Decimal(new(apd.Decimal)).NumDigits() <= int64(to.Precision)
 		if !ok {
 			failIn(stateOverflow, castError(v, to))
 		}
@@ -157,11 +157,8 @@ func convertNumber(v tree.Value, kind tree.Kind) (tree.Value, bool) {
 		return tree.Integer(int64(v.Float())), v.Float() >= -1<<63 && v.Float() < 1<<63
 	}
 	whole, ok := withScale(v, 0, apd.RoundHalfEven)
-	if !ok {
-		return null, false
-	}
-	n, err := toDecimal(whole).Int64()
-	return tree.Integer(n), err == nil
+	n, _, small := whole.Small()
+	return tree.Integer(n), ok && (small || n == math.MinInt64)
 }
 
 // convertBinary moves between INTEGER, BLOB and BIT. The most significant bit comes first.

@@ -108,8 +108,6 @@ func (c *Context) offset(v tree.Value, n int) int {
 	return r.atByte
 }
 
-func abs(n int) int { return max(n, -n) }
-
 // skip moves n characters from an offset, forwards or back.
 func skip(s string, at, n int) int {
 	for ; n > 0 && at < len(s); n-- {
