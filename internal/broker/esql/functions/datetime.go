@@ -17,7 +17,10 @@ var datetimeFunctions = inGroup(GroupDatetime, []*Function{
 	{Name: "EXTRACT", Min: 2, Max: 2, Scalar: extract, Signature: "EXTRACT(part FROM source)",
 		Doc: "Gives a part of a date, time or interval: " + strings.Join(ExtractParts, ", ") +
 			"; a week starts on Sunday, and the plural parts count from 1 January of the year 1.",
-		Examples: []Example{{"CURRENT_DATE IS NULL", "FALSE"}}},
+		Examples: []Example{
+			{"EXTRACT(MONTH FROM DATE '2024-02-29')", "2"}, {"EXTRACT(SECOND FROM TIME '10:11:12.5')", "1.25E1"},
+			{"EXTRACT(DAYOFWEEK FROM DATE '2024-02-29')", "5"}, {"EXTRACT(DAYS FROM DATE '0001-02-01')", "32"},
+			{"EXTRACT(ISLEAPYEAR FROM DATE '1900-01-01')", "FALSE"}, {"EXTRACT(HOUR FROM INTERVAL '1 02' DAY TO HOUR)", "2"}}},
 	clock("CURRENT_DATE", tree.KindDate, "the local date", "CURRENT_DATE = CAST(CURRENT_TIMESTAMP AS DATE)"),
 	clock("CURRENT_TIME", tree.KindTime, "the local time", "CURRENT_TIME = CAST(CURRENT_TIMESTAMP AS TIME)"),
 	clock("CURRENT_TIMESTAMP", tree.KindTimestamp, "the local date and time", "CURRENT_TIMESTAMP = CURRENT_TIMESTAMP"),
@@ -26,7 +29,7 @@ var datetimeFunctions = inGroup(GroupDatetime, []*Function{
 	clock("CURRENT_GMTTIMESTAMP", tree.KindGMTTimestamp, "the date and time in GMT", "CURRENT_GMTTIMESTAMP = CURRENT_TIMESTAMP"),
 	{Name: "LOCAL_TIMEZONE", Bare: true, Signature: "LOCAL_TIMEZONE",
 		Doc:      "Gives how far local time is ahead of GMT, as an INTERVAL HOUR TO MINUTE.",
-		Examples: []Example{{"LOCAL_TIMEZONE IS NOT NULL", "TRUE"}},
+		Examples: []Example{{"EXTRACT(HOUR FROM LOCAL_TIMEZONE) BETWEEN -12 AND 14", "TRUE"}},
 		Scalar: func(c *Context, _ []tree.Value) tree.Value {
 			return tree.Interval(offsetMicros(c.now()), tree.Qualifier{From: tree.Hour, To: tree.Minute})
 		}},

@@ -60,10 +60,10 @@ var otherFunctions = inGroup(GroupOther, []*Function{
 		}},
 	{Name: "UUIDASBLOB", Bare: true, Max: 1, Scalar: uuidAsBlob, Signature: "UUIDASBLOB[(uuid)]",
 		Doc:      "Gives a new random UUID, or the one in a CHARACTER, as 16 bytes.",
-		Examples: []Example{{"LENGTH(UUIDASBLOB)", "16"}}},
+		Examples: []Example{{"LENGTH(UUIDASBLOB)", "16"}, {"UUIDASBLOB('" + exampleUUID + "')", "X'00112233445566778899aabbccddeeff'"}}},
 	{Name: "UUIDASCHAR", Bare: true, Max: 1, Scalar: uuidAsChar, Signature: "UUIDASCHAR[(uuid)]",
 		Doc:      "Gives a new random UUID, or the one in a BLOB, as 36 characters.",
-		Examples: []Example{{"LENGTH(UUIDASCHAR)", "36"}}},
+		Examples: []Example{{"LENGTH(UUIDASCHAR)", "36"}, {"UUIDASCHAR(X'00112233445566778899aabbccddeeff')", "'" + exampleUUID + "'"}}},
 })
 
 // blanks removes the white space that the decoder does not pass over by itself.

@@ -13,7 +13,7 @@ import (
 var stringFunctions = inGroup(GroupString, []*Function{
 	{Name: "LENGTH", Min: 1, Max: 1, Metered: true, Signature: "LENGTH(source)",
 		Doc:      "Counts the characters of a CHARACTER, the bytes of a BLOB or the bits of a BIT.",
-		Examples: []Example{{"LENGTH('Größe')", "5"}, {"LENGTH(X'C3B6')", "2"}},
+		Examples: []Example{{"LENGTH('Größe')", "5"}, {"LENGTH(X'C3B6')", "2"}, {"LENGTH(B'101')", "3"}},
 		Scalar:   func(c *Context, a []tree.Value) tree.Value { return tree.Integer(int64(c.length(a[0]))) }},
 	{Name: "UPPER", Aliases: []string{"UCASE"}, Min: 1, Max: 1, Scalar: mapText(strings.ToUpper), Signature: "UPPER(source)",
 		Doc: "Gives a CHARACTER in upper case.", Examples: []Example{{"UPPER('eur')", "'EUR'"}}},
@@ -29,7 +29,7 @@ var stringFunctions = inGroup(GroupString, []*Function{
 		Doc: "Gives the start of a string.", Examples: []Example{{"LEFT('abcdef', 2)", "'ab'"}},
 		Scalar: func(c *Context, a []tree.Value) tree.Value { return c.slice(a[0], 0, count(a[1])) }},
 	{Name: "RIGHT", Min: 2, Max: 2, Metered: true, Signature: "RIGHT(source, length)",
-		Doc: "Gives the end of a string.", Examples: []Example{{"RIGHT('abcdef', 2)", "'ef'"}},
+		Doc: "Gives the end of a string.", Examples: []Example{{"RIGHT('abcdef', 2)", "'ef'"}, {"RIGHT(B'1101', 2)", "B'01'"}},
 		Scalar: func(c *Context, a []tree.Value) tree.Value {
 			n := c.length(a[0])
 			return c.slice(a[0], n-count(a[1]), n)
@@ -39,7 +39,7 @@ var stringFunctions = inGroup(GroupString, []*Function{
 		Examples: []Example{{"TRIM('  a  ')", "'a'"}, {"TRIM(LEADING '0' FROM '00120')", "'120'"}, {"TRIM(X'004100')", "X'41'"}},
 		Scalar:   func(_ *Context, a []tree.Value) tree.Value { return trim(a[0], a[1].Text(), a[2:]) }},
 	{Name: "LTRIM", Min: 1, Max: 1, Signature: "LTRIM(source)",
-		Doc: "Is TRIM(LEADING FROM source).", Examples: []Example{{"LTRIM(' a ')", "'a '"}},
+		Doc: "Is TRIM(LEADING FROM source).", Examples: []Example{{"LTRIM(' a ')", "'a '"}, {"LTRIM(B'0010')", "B'10'"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value { return trim(a[0], "LEADING", nil) }},
 	{Name: "RTRIM", Min: 1, Max: 1, Signature: "RTRIM(source)",
 		Doc: "Is TRIM(TRAILING FROM source).", Examples: []Example{{"RTRIM(' a ')", "' a'"}},
@@ -49,7 +49,7 @@ var stringFunctions = inGroup(GroupString, []*Function{
 		Examples: []Example{{"REPLACE('a-b-c', '-', '+')", "'a+b+c'"}, {"REPLACE('a-b-c', '-')", "'abc'"}}},
 	{Name: "TRANSLATE", Min: 2, Max: 3, Scalar: translate, Signature: "TRANSLATE(source, search [, replacements])",
 		Doc:      "Replaces each character of search with the one at its position in replacements, or removes it if there is none.",
-		Examples: []Example{{"TRANSLATE('1.234,50', ',.', '.')", "'1234.50'"}}},
+		Examples: []Example{{"TRANSLATE('1.234,50', ',.', '.')", "'1234.50'"}, {"TRANSLATE(B'0011', B'01', B'10')", "B'1100'"}}},
 	{Name: "OVERLAY", Min: 3, Max: 4, Scalar: overlay, Signature: "OVERLAY(source PLACING replacement FROM position [FOR length])",
 		Doc:      "Replaces a range, which by default is as long as the replacement.",
 		Examples: []Example{{"OVERLAY('12345678' PLACING '**' FROM 3 FOR 4)", "'12**78'"}}},
