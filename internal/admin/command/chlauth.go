@@ -38,9 +38,6 @@ func securityForms() []*Form {
 }
 
 func (c *call) setRule() error {
-	if c.Type.Variants != nil {
-		return missing(object.RuleType, "SET CHLAUTH")
-	}
 	d, err := c.copyOf(c.Type, c.Name, object.Definition{})
 	if err != nil {
 		return err

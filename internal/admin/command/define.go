@@ -61,9 +61,6 @@ func (c *call) copyOf(t *object.Type, name string, from object.Definition) (obje
 // lender returns the object that lends a definition the attributes it omits.
 // Without a default object the built-in defaults apply, so it too can be defined again.
 func (c *call) lender() (object.Definition, error) {
-	if c.Like == "" && c.Type.Variants != nil {
-		return object.Definition{}, missing(c.Type.Selects, "DEFINE "+c.Type.Keyword)
-	}
 	d, err := c.find(c.Type, cmp.Or(c.Like, c.Type.Default))
 	fits := d.Type == c.Type || d.Type != nil && c.Type.Variants != nil
 	switch {

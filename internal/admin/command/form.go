@@ -100,6 +100,9 @@ func Check(c Command) (*Form, error) {
 	if err := form.CheckName(c.Name); err != nil {
 		return nil, &Error{Message: nameError, Reason: mq.ErrCommandObjectName, Detail: err}
 	}
+	if c.Type.Variants != nil && (c.Verb == Define && c.Like == "" || c.Verb == Set) {
+		return nil, missing(c.Type.Selects, string(c.Verb)+" "+c.Type.Keyword)
+	}
 	if err := checkAttributes(c.Type, c.Attributes); err != nil {
 		return nil, err
 	}

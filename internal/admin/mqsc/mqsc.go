@@ -12,6 +12,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/sluicemq/sluice/internal/admin/command"
@@ -106,7 +107,7 @@ func success(s *Statement, response command.Response) Reply {
 	var clauses []string
 	for a, value := range response.Fields() {
 		reply.Attributes[a.Name] = jsonValue(a, value)
-		clause := a.Clause(value)
+		clause := strings.Map(printable, a.Clause(value))
 		if a.Items > 0 && a.Selector.IsText() && value.Text != "" {
 			clause = a.Name + "(" + strings.Join(value.List(), "\n   "+strings.Repeat(" ", len(a.Name))+",") + ")"
 		}
@@ -114,6 +115,14 @@ func success(s *Statement, response command.Response) Reply {
 	}
 	reply.Text += columns(clauses)
 	return reply
+}
+
+// printable shows a control character, which an application can put in a topic, as a dot.
+func printable(r rune) rune {
+	if unicode.IsControl(r) && r != '\t' {
+		return '.'
+	}
+	return r
 }
 
 func jsonValue(a *object.Attribute, value mq.Value) any {

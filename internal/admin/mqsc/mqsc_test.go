@@ -28,11 +28,11 @@ var admin = command.Caller{User: "admin"}
 
 var update = flag.Bool("update", false, "rewrite the expected transcripts")
 
-var (
-	dates = regexp.MustCompile(`DATE\(\d{4}-\d\d-\d\d\)`)
-	ids   = regexp.MustCompile(`QMID\(.*?\)`)
-	times = regexp.MustCompile(`TIME\(\d\d\.\d\d\.\d\d\)`)
-)
+// changing holds what differs from run to run, and what stands for it.
+var changing = map[*regexp.Regexp]string{
+	regexp.MustCompile(`\d{4}-\d\d-\d\d`):    "yyyy-mm-dd",
+	regexp.MustCompile(`\d\d\.\d\d\.\d\d\)`): "hh.mm.ss)",
+}
 
 // newManager has the queue FULL, with a message, and BUSY, with a reader.
 func newManager(t testing.TB) *qmgr.Manager {
@@ -68,8 +68,14 @@ func run(manager *qmgr.Manager, script io.Reader) string {
 		}
 	}
 	status := transcript.Finish()
-	text := times.ReplaceAllString(dates.ReplaceAllString(ids.ReplaceAllString(out.String(), "QMID(QM1_yyyy-mm-dd_hh.mm.ss)"), "DATE(yyyy-mm-dd)"), "TIME(hh.mm.ss)")
-	return fmt.Sprintf("%sexit status %d\n", text, status)
+	return fmt.Sprintf("%sexit status %d\n", undated(out.String()), status)
+}
+
+func undated(text string) string {
+	for pattern, fixed := range changing {
+		text = pattern.ReplaceAllString(text, fixed)
+	}
+	return text
 }
 
 // Each testdata/NAME.mqsc must give the transcript NAME.out, however it is saved.

@@ -3,6 +3,7 @@ package mqsc
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,6 +120,8 @@ func (r *request) parseName(p parameter) (err error) {
 	return err
 }
 
+var autoConfigInsert = regexp.MustCompile(`\+[A-Z_]+\+`)
+
 func (r *request) nameIn(p parameter) (string, error) {
 	name, err := p.value()
 	if err != nil {
@@ -126,6 +129,9 @@ func (r *request) nameIn(p parameter) (string, error) {
 	}
 	name = strings.TrimRight(name, " ")
 	if err := r.form.CheckName(name); err != nil {
+		if insert := autoConfigInsert.FindString(name); insert != "" {
+			return "", r.lacks(p, "the insert "+insert, "IBM MQ fills it in from qm.ini, so write its value in its place")
+		}
 		return "", p.errorf("%s", strings.Replace(err.Error(), r.Type.Family().Keyword+":", p.keyword+":", 1))
 	}
 	return name, nil

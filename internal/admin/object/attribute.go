@@ -223,7 +223,9 @@ func (a *Attribute) Check(value mq.Value) error {
 	if err := a.CheckRange(value); err != nil {
 		return err
 	}
-	if a.Support == DefaultOnly && value != a.Default {
+	// The words that a number may take, such as NOLIMIT, all ask for nothing.
+	_, isWord := a.word(value.Int)
+	if a.Support == DefaultOnly && value != a.Default && (a.Kind != Integer || !isWord) {
 		return fmt.Errorf("%s is %w; Sluice accepts only %s", a.Clause(value), ErrNotSupported, a.Source(a.Default))
 	}
 	return nil
