@@ -48,9 +48,6 @@ func (b *Broker) compile(source project.Project) (*application, error) {
 
 func (b *Broker) compileAsNamed(source project.Project) (*application, error) {
 	model, loadErr := project.Load(source)
-	if model == nil {
-		return nil, loadErr
-	}
 	files := make([]esql.File, len(model.ESQL))
 	for i, s := range model.ESQL {
 		files[i] = esql.NewFile(s.File, s.Data)

@@ -41,6 +41,11 @@ func (p Position) Errorf(class Class, format string, args ...any) error {
 	return &Finding{Position: p, Class: class, Message: fmt.Sprintf(format, args...)}
 }
 
+// Lacks returns a *Finding at p that a feature is unsupported.
+func (p Position) Lacks(feature, format string, args ...any) error {
+	return About(feature, p.Errorf(Unsupported, format, args...))
+}
+
 // A Class says whose fault a finding is.
 type Class string
 
@@ -81,6 +86,25 @@ func (list List) Error() string {
 		lines[i] = f.Error()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// In returns the findings in err, which errors.Join may have made. Any other error
+// in it is taken to mean that the file could not be read.
+func In(err error, file string) (list List) {
+	switch e := err.(type) { //nolint:errorlint // it walks the tree itself
+	case nil:
+	case List:
+		return e
+	case *Finding:
+		return List{e}
+	case interface{ Unwrap() []error }:
+		for _, part := range e.Unwrap() {
+			list = append(list, In(part, file)...)
+		}
+	default:
+		list.Add(Position{File: file}, Syntax, "%v", err)
+	}
+	return list
 }
 
 // Add appends a finding, and returns it.

@@ -6,6 +6,7 @@
 package esql
 
 import (
+	"maps"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -50,6 +51,9 @@ type Program struct {
 	// Findings stop only the modules that can reach the code that they are about.
 	Findings finding.List
 
+	// WithoutDatabase holds the warnings that apply too if the host has no database.
+	WithoutDatabase finding.List
+
 	modules []*Module
 }
 
@@ -66,7 +70,13 @@ func Compile(files ...File) (*Program, error) {
 	if findings.Sort(); !isParsed {
 		return nil, findings
 	}
-	return &Program{findings, compile.Compile(resolved)}, nil
+	program := &Program{Findings: findings, modules: compile.Compile(resolved)}
+	for _, unit := range slices.AppendSeq(slices.Collect(maps.Values(resolved.Routines)), maps.Values(resolved.Globals)) {
+		if unit.Database != nil {
+			program.WithoutDatabase = append(program.WithoutDatabase, resolve.Unmet(*unit.Database, resolve.DatabaseAccess))
+		}
+	}
+	return program, nil
 }
 
 // Modules returns the modules, in the order of the files.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/esql/host"
 	"github.com/sluicemq/sluice/internal/broker/project"
@@ -45,6 +46,10 @@ func (n *Node) errorAt(at finding.Position, class finding.Class, format string, 
 	return at.Errorf(class, "%s node '%s': %s", n.Spec.Name, n.Label, fmt.Sprintf(format, args...))
 }
 
+func (n *Node) lacks(p project.Property, format string, args ...any) error {
+	return finding.About(n.Spec.Name+"'s "+p.Name, n.errorAt(p.Position, finding.Unsupported, format, args...))
+}
+
 // Build makes a flow that is ready to be opened, or returns all its findings.
 func (r Registry) Build(model *project.Flow, scope Scope) (*Flow, error) {
 	f := &Flow{Name: model.Name, Application: scope.Application}
@@ -54,7 +59,8 @@ func (r Registry) Build(model *project.Flow, scope Scope) (*Flow, error) {
 	for _, m := range model.Nodes {
 		index := slices.IndexFunc(r, func(spec *Spec) bool { return spec.Type == m.Type })
 		if index < 0 {
-			errs = append(errs, m.Errorf(finding.Unsupported, "node '%s.%s' has the type %s, which is not supported", model.Name, m.Label, m.Type))
+			errs = append(errs, m.Lacks("the "+strings.TrimPrefix(m.Type, "ComIbm")+" node",
+				"node '%s.%s' has the type %s, which is not supported", model.Name, m.Label, m.Type))
 			continue
 		}
 		node := &Node{Position: m.Position, Spec: r[index], Flow: model.Name, Label: model.Name + "." + m.Label, id: model.Name + "#" + m.ID}
@@ -81,14 +87,14 @@ func (n *Node) configure(properties []project.Property, scope Scope) (err error)
 	for _, given := range properties {
 		index := slices.IndexFunc(n.Spec.Properties, func(p Property) bool { return p.Name == given.Name })
 		if index < 0 {
-			errs = append(errs, n.errorAt(given.Position, finding.Unsupported, "the property %s is not supported", given.Name))
+			errs = append(errs, n.lacks(given, "the property %s is not supported", given.Name))
 			continue
 		}
 		if given.Value == "" { // the Toolkit leaves this behind when a field is cleared
 			continue
 		}
 		if advice, ok := n.Spec.Properties[index].check(given.Value); !ok {
-			errs = append(errs, n.errorAt(given.Position, finding.Unsupported, "%s=%q is not supported; %s", given.Name, given.Value, advice))
+			errs = append(errs, n.lacks(given, "%s=%q is not supported; %s", given.Name, given.Value, advice))
 		}
 		settings.values[given.Name] = given.Value
 	}

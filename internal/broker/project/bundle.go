@@ -97,13 +97,18 @@ func LeavesOut(files fs.FS, dir string) bool {
 	c := collector{files: files}
 	names, _ := c.list(dir, 0)
 	kind := c.classify(names)
-	return kind == testProject || kind == javaProject
+	return kind == TestProject || kind == JavaProject
+}
+
+// RefuseBAR returns the finding that a BAR file cannot be deployed.
+func RefuseBAR(name string) error {
+	return finding.Position{File: name}.Lacks("BAR files", "BAR files are not supported; name the folders of the projects that it was built from")
 }
 
 func notAFolder(name string) error {
 	at := finding.Position{File: name}
 	if extension(name) == ".bar" {
-		return at.Errorf(finding.Unsupported, "BAR files are not supported; name the folders of the projects that it was built from")
+		return RefuseBAR(name)
 	}
 	return at.Errorf(finding.Unresolved, "this file is in no Toolkit project; name a folder that has a %s file or an %s",
 		projectFile, applicationDescriptor)
@@ -175,7 +180,7 @@ func (c *collector) search(dir string, depth int) {
 
 func (c *collector) examine(dir string, files, folders []string, depth int) {
 	switch c.classify(files) {
-	case brokerProject:
+	case BrokerProject:
 		project := Project{Folder: c.display(dir)}
 		c.collect(&project, dir, files, folders, depth)
 		// The Toolkit's BARfiles project has a broker's nature, but nothing to run.
@@ -183,9 +188,9 @@ func (c *collector) examine(dir string, files, folders []string, depth int) {
 			c.bundle.Projects = append(c.bundle.Projects, project)
 		}
 		return
-	case testProject:
+	case TestProject:
 		return
-	case javaProject, otherProject: // such as a repository's root
+	case JavaProject, OtherProject: // such as a repository's root
 		files = slices.DeleteFunc(files, func(name string) bool { return extension(name) == ".bar" })
 	}
 	for _, name := range files {
@@ -198,50 +203,8 @@ func (c *collector) examine(dir string, files, folders []string, depth int) {
 	}
 }
 
-type folderKind int
-
-const (
-	plainFolder folderKind = iota
-	brokerProject
-	testProject
-	javaProject
-	otherProject
-)
-
 // classify says what the folder that holds files is.
-func (c *collector) classify(files []string) folderKind {
-	kind := plainFolder
-	for _, name := range files {
-		switch base := path.Base(name); {
-		case base == "testproject.descriptor":
-			return testProject
-		case base == applicationDescriptor || otherKinds[base] != "":
-			kind = brokerProject
-		case base == projectFile && kind == plainFolder:
-			kind = c.classifyByNature(name)
-		}
-	}
-	return kind
-}
-
-func (c *collector) classifyByNature(name string) folderKind {
-	data, err := c.read(name)
-	if err != nil {
-		return brokerProject // collecting it reports the error
-	}
-	description, err := parseDescription(c.display(name), data)
-	switch {
-	case err != nil:
-		return brokerProject // loading it reports the error
-	case description.has("testProjectNature"):
-		return testProject
-	case description.has("messageBrokerProjectNature"), description.has("applicationNature"), description.has("messageflownature"):
-		return brokerProject
-	case slices.Contains(description.natures, "org.eclipse.jdt.core.javanature"):
-		return javaProject
-	}
-	return otherProject
-}
+func (c *collector) classify(files []string) Kind { return Classify(files, c.read) }
 
 // collect adds the sources in and under one folder of the project at root.
 func (c *collector) collect(project *Project, root string, files, folders []string, depth int) {
@@ -269,7 +232,7 @@ func (c *collector) collect(project *Project, root string, files, folders []stri
 			continue
 		}
 		files, folders := c.list(folder, depth+1)
-		if c.classify(files) == plainFolder {
+		if c.classify(files) == PlainFolder {
 			c.collect(project, root, files, folders, depth+1)
 		} else {
 			c.examine(folder, files, folders, depth+1) // a project of its own
@@ -288,11 +251,16 @@ func isSource(name string) bool {
 func extension(name string) string { return strings.ToLower(path.Ext(name)) }
 
 func (c *collector) read(name string) ([]byte, error) {
-	at := finding.Position{File: c.display(name)}
-	if info, err := fs.Stat(c.files, name); err == nil && !info.Mode().IsRegular() {
+	return ReadFile(c.files, name, c.display(name))
+}
+
+// ReadFile reads a source file of at most MaxFileSize, which errors call by the name shown.
+func ReadFile(files fs.FS, name, shown string) ([]byte, error) {
+	at := finding.Position{File: shown}
+	if info, err := fs.Stat(files, name); err == nil && !info.Mode().IsRegular() {
 		return nil, at.Errorf(finding.Unsupported, "this is not a regular file")
 	}
-	file, err := c.files.Open(name)
+	file, err := files.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", at, err)
 	}

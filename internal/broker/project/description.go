@@ -10,8 +10,9 @@ import (
 // A description is an Eclipse .project file.
 type description struct {
 	finding.Position
-	name    string
-	natures []string
+	name       string
+	natures    []string
+	references []string
 }
 
 func parseDescription(file string, data []byte) (*description, error) {
@@ -28,6 +29,9 @@ func parseDescription(file string, data []byte) (*description, error) {
 	}
 	for _, nature := range root.all("natures", "nature") {
 		d.natures = append(d.natures, nature.trimmedText())
+	}
+	for _, other := range root.all("projects", "project") {
+		d.references = append(d.references, other.trimmedText())
 	}
 	return d, nil
 }

@@ -11,11 +11,11 @@ import (
 
 // Load reads a project's files. It reports every finding, not only the first,
 // and returns with them as much of the application as it could read, so that the
-// caller can add its own. The application is nil if the project is not one.
+// caller can add its own. If the project is not one, that is only its name and references.
 func Load(p Project) (*Application, error) {
 	l := loader{project: p, application: &Application{Name: path.Base(p.Folder)}}
 	if err := l.identify(); err != nil {
-		return nil, err
+		return l.application, err
 	}
 	seen := map[string]bool{}
 	for _, file := range p.Files {
@@ -31,10 +31,19 @@ func Load(p Project) (*Application, error) {
 		case extension(file.Path) == ".esql":
 			l.application.ESQL = append(l.application.ESQL, Source{File: name, Data: file.Data})
 		case extension(file.Path) == ".msgflow":
-			l.readFlow(file)
+			if flow := l.readFlow(file, false); flow != nil {
+				l.application.Flows = append(l.application.Flows, flow)
+			}
 		}
 	}
 	return l.application, errors.Join(l.errs...)
+}
+
+// LoadFlow reads one flow or subflow of the project in a folder, as far as it can.
+func LoadFlow(folder string, file File) (*Flow, error) {
+	l := loader{project: Project{Folder: folder}}
+	flow := l.readFlow(file, true)
+	return flow, errors.Join(l.errs...)
 }
 
 type loader struct {
@@ -59,10 +68,10 @@ var otherKinds = map[string]string{
 // identify finds the application's name, or says why the project is not one.
 func (l *loader) identify() error {
 	at, isApplication := finding.Position{File: l.project.Folder}, false
+	var refusal error
 	for _, file := range l.project.Files {
 		if kind, other := otherKinds[file.Path]; other {
-			return finding.Position{File: l.display(file.Path), Line: 1}.Errorf(finding.Unsupported,
-				"%s are not supported; name only the folders of applications", kind)
+			refusal = finding.Position{File: l.display(file.Path), Line: 1}.Lacks(kind, "%s are not supported; name only the folders of applications", kind)
 		}
 		switch file.Path {
 		case applicationDescriptor:
@@ -72,12 +81,15 @@ func (l *loader) identify() error {
 			if err != nil {
 				return err
 			}
-			at, l.application.Name = description.Position, description.name
+			at, l.application.Name, l.application.References = description.Position, description.name, description.references
 			isApplication = isApplication || description.has("applicationNature")
 		}
 	}
+	if refusal != nil {
+		return refusal
+	}
 	if !isApplication {
-		return at.Errorf(finding.Unsupported, "%s is not an application, and independent projects are not supported; convert it to an application",
+		return at.Lacks("independent projects", "%s is not an application, and independent projects are not supported; convert it to an application",
 			l.application.Name)
 	}
 	if name := l.application.Name; name == "" || name == "." || len(name) > 255 || strings.ContainsAny(name, "/\x00") {
@@ -107,7 +119,8 @@ func (l *loader) readDescriptor(file string, data []byte) {
 			for _, library := range reference.all("libraryName") {
 				name = library.trimmedText()
 			}
-			l.add(reference.Errorf(finding.Unsupported, "the application refers to %s, and libraries are not supported", name))
+			l.application.References = append(l.application.References, name)
+			l.add(reference.Lacks("libraries", "the application refers to %s, and libraries are not supported", name))
 		}
 	}
 }

@@ -7,6 +7,9 @@ type Application struct {
 	Name  string
 	Flows []*Flow
 	ESQL  []Source
+
+	// References names the other projects that it uses.
+	References []string
 }
 
 // A Source is a file that another package compiles.

@@ -30,20 +30,20 @@ var (
 	wireAttributes       = []string{"sourceNode", "targetNode", "sourceTerminalName", "targetTerminalName"}
 )
 
-func (l *loader) readFlow(file File) {
+func (l *loader) readFlow(file File, orSubflow bool) *Flow {
 	root, err := parseXML(l.display(file.Path), file.Data)
 	if err != nil {
 		l.add(err)
-		return
+		return nil
 	}
 	classifiers := root.all("eClassifiers")
 	if root.name != "EPackage" || len(classifiers) != 1 {
 		l.add(root.Errorf(finding.Syntax, "this is not a message flow: expected <ecore:EPackage> with one <eClassifiers>"))
-		return
+		return nil
 	}
 	classifier := classifiers[0]
-	if isSubflow(classifier) {
-		return // nothing runs it but a subflow node, and that node is refused
+	if isSubflow(classifier) && !orSubflow {
+		return nil // nothing runs it but a subflow node, and that node is refused
 	}
 
 	flow := &Flow{Position: classifier.Position, Name: strings.TrimSuffix(path.Base(file.Path), path.Ext(file.Path))}
@@ -65,12 +65,12 @@ func (l *loader) readFlow(file File) {
 			}
 		case "attributeLinks":
 			name := strings.TrimPrefix(child.attribute("promotedAttribute"), "Property.")
-			l.add(child.Errorf(finding.Unsupported, "the promoted property %s is not supported; set it on the node itself", name))
+			l.add(child.Lacks("promoted properties", "the promoted property %s is not supported; set it on the node itself", name))
 		default:
 			l.refuseElement(child)
 		}
 	}
-	l.application.Flows = append(l.application.Flows, flow)
+	return flow
 }
 
 // isSubflow reports whether a flow has an Input or an Output node.
@@ -124,10 +124,10 @@ func (l *loader) readNode(e *element, id string, root *element) *Node {
 		l.add(e.Errorf(finding.Syntax, "node '%s' has no xmi:type with a declared prefix", node.Label))
 		return nil
 	case isSubflowTerminal(e):
-		l.add(e.Errorf(finding.Unsupported, "node '%s' is a terminal of a subflow, and subflows are not supported", node.Label))
+		l.add(e.Lacks("subflows", "node '%s' is a terminal of a subflow, and subflows are not supported", node.Label))
 		return nil
 	case extension(definition) != ".msgnode":
-		l.add(e.Errorf(finding.Unsupported, "node '%s' is the subflow %s, and subflows are not supported", node.Label, definition))
+		l.add(e.Lacks("subflows", "node '%s' is the subflow %s, and subflows are not supported", node.Label, definition))
 		return nil
 	}
 	node.Type = strings.TrimSuffix(definition, path.Ext(definition))
@@ -142,7 +142,7 @@ func (l *loader) readNode(e *element, id string, root *element) *Node {
 		case slices.Contains(editorElements, child.name):
 		case child.name == "monitorEvents":
 			if child.attribute("eventEnabled") != "false" {
-				l.add(child.Errorf(finding.Unsupported, "node '%s': the monitoring event %s is not supported; disable it",
+				l.add(child.Lacks("monitoring events", "node '%s': the monitoring event %s is not supported; disable it",
 					node.Label, child.attribute("eventSourceName")))
 			}
 		default: // a row of a table, which the node's type accepts or refuses by name

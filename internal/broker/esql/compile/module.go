@@ -64,7 +64,7 @@ func unmet(start *resolve.Unit, h *host.Host) (findings finding.List) {
 	for _, unit := range start.Reach() {
 		findings = append(append(findings, unit.Findings...), unit.Missing...)
 		if unit.Database != nil && h.Database == nil {
-			findings.Add(*unit.Database, finding.Unsupported, "not supported: database access").Feature = "database access"
+			findings.Add(*unit.Database, finding.Unsupported, "not supported: %s", resolve.DatabaseAccess).Feature = resolve.DatabaseAccess
 		}
 		if v := unit.Variable; v != nil && v.External && len(unit.Findings) == 0 {
 			if err := checkExternal(v, h); err != nil {

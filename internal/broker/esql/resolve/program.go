@@ -51,6 +51,9 @@ type Unit struct {
 	uses []*Unit
 }
 
+// DatabaseAccess is the feature that a host without a database lacks.
+const DatabaseAccess = "database access"
+
 // Reach returns u, and every unit that it can lead to.
 func (u *Unit) Reach() []*Unit {
 	reached, seen := []*Unit{u}, map[*Unit]bool{u: true}

@@ -90,7 +90,13 @@ func (r *resolver) missing(at *finding.Position, feature string) {
 		}
 	}
 	r.unit.Missing.Add(*at, finding.Unsupported, "not supported: %s", feature).Feature = feature
-	r.warn(at, "%s is not supported, so a node that runs this code is refused", feature)
+	r.Findings = append(r.Findings, Unmet(*at, feature))
+}
+
+// Unmet returns the warning that sound ESQL needs a feature that its host lacks.
+func Unmet(at finding.Position, feature string) *finding.Finding {
+	message := feature + " is not supported, so a node that runs this code is refused"
+	return &finding.Finding{Position: at, Class: finding.Warning, Message: message, Feature: feature}
 }
 
 func (r *resolver) ambiguous(unit, other *Unit, at *finding.Position, what string, otherAt finding.Position) {

@@ -109,6 +109,8 @@ func (p *parser) control(at Node) Stmt {
 		return &Jump{at, p.name(), false}
 	case p.accept("ITERATE"):
 		return &Jump{at, p.name(), true}
+	case p.accept("CALL", "PASSTHRU"):
+		return p.passthruStatement(at)
 	case p.accept("CALL"):
 		return p.callStatement(at)
 	case p.accept("RETURN"):
