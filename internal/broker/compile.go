@@ -56,7 +56,7 @@ func (b *Broker) compileAsNamed(source project.Project) (*application, error) {
 	if findings, ok := errors.AsType[finding.List](esqlErr); ok {
 		esqlErr = findings.Errors()
 	}
-	scope := flow.Scope{QueueManager: b.queueManager, Application: model.Name, ESQL: program, Logger: b.runtime.Logger}
+	scope := flow.Scope{QueueManager: b.queueManager, Application: model.Name, ESQL: program, Logger: b.runtime.Logger, ChangeTimeout: b.listener.ChangeTimeout}
 	flows, errs := make([]*flow.Flow, len(model.Flows)), []error{loadErr, esqlErr}
 	for i, f := range model.Flows {
 		var err error

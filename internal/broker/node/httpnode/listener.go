@@ -99,6 +99,7 @@ type request struct {
 	*header.HTTPRequest
 	http    *http.Request
 	answers chan answer // the first answer stays in it
+	timeout *deadline
 
 	// The instance whose transaction will answer, and with what. Only that instance uses reply.
 	claimant atomic.Pointer[flow.Instance]
@@ -155,10 +156,11 @@ func (l *Listener) serve(w http.ResponseWriter, r *http.Request, body *meter, in
 	if err != nil {
 		return reply, err
 	}
-	timeout := time.NewTimer(input.timeout)
+	start := time.Now()
+	timeout := &deadline{time.NewTimer(input.timeout), start.Add(input.timeout)}
 	defer timeout.Stop()
 
-	req, err := l.dispatch(r, data, timeout.C)
+	req, err := l.dispatch(r, data, timeout)
 	if err != nil {
 		return reply, err
 	}
@@ -169,7 +171,8 @@ func (l *Listener) serve(w http.ResponseWriter, r *http.Request, body *meter, in
 	case <-r.Context().Done():
 		return reply, r.Context().Err()
 	case <-timeout.C:
-		return reply, refuse(http.StatusGatewayTimeout, "the flow did not reply within %v; it may yet process the request", input.timeout)
+		return reply, refuse(http.StatusGatewayTimeout, "the flow did not reply within %v; it may yet process the request",
+			time.Since(start).Round(time.Second))
 	case <-l.closed:
 		if len(req.answers) == 0 {
 			return reply, refuse(http.StatusServiceUnavailable, "the server stopped before the flow replied; it may have processed the request")
@@ -183,7 +186,7 @@ func (l *Listener) serve(w http.ResponseWriter, r *http.Request, body *meter, in
 }
 
 // dispatch returns when an instance has taken the request.
-func (l *Listener) dispatch(r *http.Request, body []byte, timeout <-chan time.Time) (*request, error) {
+func (l *Listener) dispatch(r *http.Request, body []byte, timeout *deadline) (*request, error) {
 	for {
 		routes := l.routes.Load()
 		input := routes.find(r.URL.Path)
@@ -194,7 +197,7 @@ func (l *Listener) dispatch(r *http.Request, body []byte, timeout <-chan time.Ti
 		if err != nil {
 			return nil, refuse(http.StatusUnsupportedMediaType, "%v", err)
 		}
-		req := &request{HTTPRequest: parsed, http: r, answers: make(chan answer, 1)}
+		req := &request{HTTPRequest: parsed, http: r, answers: make(chan answer, 1), timeout: timeout}
 		req.Origin.Model = input.parsing.Model
 		l.register(req)
 		select {
@@ -203,7 +206,7 @@ func (l *Listener) dispatch(r *http.Request, body []byte, timeout <-chan time.Ti
 		case <-routes.replaced:
 		case <-r.Context().Done():
 			err = r.Context().Err()
-		case <-timeout:
+		case <-timeout.C:
 			err = refuse(http.StatusGatewayTimeout, "the flow was busy for longer than its timeout, and did not process the request")
 		case <-l.closed:
 			err = refuse(http.StatusServiceUnavailable, "the server is stopping, and did not process the request")
