@@ -15,13 +15,13 @@ func parse(text string) (*tree.Element, error) {
 
 func TestPadding(t *testing.T) {
 	for text, want := range map[string]string{
-		"show({\"a\":1})":         `show({"a":1})`,
-		" jq.on[2] (\n[] ) ;\r\n": `jq.on[2]([])`,
-		`show({"a":1}`:            "')' that ends the JSONP padding is missing",
-		`show({"a":1});alert()`:   "more after the end",
-		`show("a")`:               "an object or an array",
-		`show(`:                   "ends too soon",
-		`1show({})`:               "an object or an array",
+		"show({\"a\":1})":          `show({"a":1})`,
+		"\tjq.on[2] (\n[] ) ;\r\n": `jq.on[2]([])`,
+		`show({"a":1}`:             "')' that ends the JSONP padding is missing",
+		`show({"a":1});alert()`:    "more after the end",
+		`show("a")`:                "an object or an array",
+		`show(`:                    "ends too soon",
+		`1show({})`:                "an object or an array",
 	} {
 		folder, err := parse(text)
 		got := []byte(fmt.Sprint(err))
@@ -72,12 +72,20 @@ func rows(count int) string {
 func TestLargeDocumentGivesTheSameTree(t *testing.T) {
 	for _, count := range []int{1, 5119, 5120, 5121} { // around a whole number of batches
 		text := rows(count)
-		folder, err := parse(text)
+		folder, err := parse(strings.NewReplacer(`,"note":`, " ,\n \"n\\u006fte\" : ", "[]", "[ ]").Replace(text))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := Write(nil, folder); string(got) != text {
-			t.Errorf("%d rows are written as %d bytes of %d, %v", count, len(got), len(text), err)
+		for _, state := range []string{"untouched", "changed", "built"} {
+			if got, err := Write(nil, folder); string(got) != text {
+				t.Errorf("%d rows, %s, are written as %d bytes of %d, %v", count, state, len(got), len(text), err)
+			}
+			list := folder.Child("Data").Child("lists").FirstChild()
+			list.LastChild().SetValue(tree.Boolean(false))
+			text = strings.Replace(text, "true]", "false]", 1)
+			for row := list.FirstChild(); state == "changed" && row != list.LastChild(); row = row.NextSibling() {
+				row.Child("tags").FirstChild().SetValue(tree.Character("a"))
+			}
 		}
 	}
 }
@@ -103,6 +111,12 @@ func TestLargeDocumentIsBuiltAsItIsUsed(t *testing.T) {
 	if got := folder.Child("Data").Child("tail").Value().Text(); got != "z" {
 		t.Errorf("the last field is %q", got)
 	}
+	changed := folder.Clone()
+	changed.Child("Data").Child("tail").SetValue(tree.Character("y"))
+	if got, err := Write(nil, changed); string(got) != strings.Replace(rows(count), `"z"`, `"y"`, 1) {
+		t.Errorf("a changed copy is written as %d bytes, %v", len(got), err)
+	}
+	changed.Delete()
 	row := folder.Child("Data").Child("lists").FirstChild().FirstChild()
 	for n := range int64(count) {
 		if got := row.Child("n").Value().Int(); got != n {

@@ -74,6 +74,35 @@ func fail(e *tree.Element, reason string) {
 }
 
 func (w *writer) value(e *tree.Element) {
+	if m, untouched := e.Source().(*members); untouched && m.container == e.Type() && e.Value().IsNull() {
+		w.transcribe(e, m.reader)
+	} else {
+		w.built(e)
+	}
+	if len(w.out) > w.limit {
+		fail(e, "the body is longer than the limit of "+strconv.Itoa(tree.MaxBodyLength)+" bytes")
+	}
+}
+
+// transcribe writes the container that r has just entered as built would, but makes no elements.
+func (w *writer) transcribe(e *tree.Element, r reader) {
+	w.out = append(w.out, r.text[r.at-1])
+	for open := 1; open > 0; {
+		start := r.at
+		token := r.token()
+		w.out = append(w.out, strings.Trim(r.text[start:r.at-len(token)], space)...) // a comma, a colon or nothing
+		switch token[0] {
+		case '{', '[':
+			w.out, open = append(w.out, token...), open+1
+		case '}', ']':
+			w.out, open = append(w.out, token...), open-1
+		default:
+			w.scalar(e, r.scalar(token))
+		}
+	}
+}
+
+func (w *writer) built(e *tree.Element) {
 	switch v, first := e.Value(), e.FirstChild(); {
 	case first == nil && e.Type() != Array && (e.Type() != Object || !v.IsNull()):
 		w.scalar(e, v)
@@ -83,9 +112,6 @@ func (w *writer) value(e *tree.Element) {
 		w.members(first, '[', ']')
 	default:
 		w.members(first, '{', '}')
-	}
-	if len(w.out) > w.limit {
-		fail(e, "the body is longer than the limit of "+strconv.Itoa(tree.MaxBodyLength)+" bytes")
 	}
 }
 
