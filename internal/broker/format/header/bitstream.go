@@ -53,11 +53,12 @@ func Preceding(e *tree.Element) (options format.Options) {
 func MessageBitstream(root *tree.Element, options format.Options) (data []byte, err error) {
 	defer tree.Catch(&err)
 	if root.IsMessage() && root.Child(mqmdFolder) != nil {
-		origin, untouched := root.Child(PropertiesFolder).Source().(*Origin)
-		if !untouched {
-			origin = new(Origin)
+		var origin Origin
+		if source, untouched := root.Child(PropertiesFolder).Source().(*Origin); untouched {
+			origin = *source
+			origin.propertiesApart = false
 		}
-		message, err := new(MQWriter).Write(root, origin)
+		message, err := new(MQWriter).Write(root, &origin)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,15 @@ const keptBuffer = 1 << 20
 // headers of other transports than its own.
 func isBody(folder *tree.Element) bool { return !Is(folder.Parser()) && !isInChain(folder) }
 
+// bodyOf returns the last body of a message, or nil. A flow may have made a header after it.
+func bodyOf(root *tree.Element) *tree.Element {
+	folder := root.LastChild()
+	for folder != nil && !isBody(folder) {
+		folder = folder.PreviousSibling()
+	}
+	return folder
+}
+
 type bodyWriter struct {
 	buffer []byte
 	// newContentType says that the flow has changed it in Properties, which changes a MIME body.

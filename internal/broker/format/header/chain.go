@@ -127,9 +127,10 @@ func contentFields(next *mqheader.Content) (format, encoding, ccsid field) {
 // sealed is the source of a body that cannot be told from the header before it.
 // It can be passed on, but looking inside fails.
 type sealed struct {
-	content mqheader.Content
-	data    []byte
-	why     error
+	content    mqheader.Content
+	data       []byte
+	properties mq.Properties // if no MQRFH2 could hold them
+	why        error
 }
 
 func (s *sealed) Fill(*tree.Element) error { return s.refusal() }

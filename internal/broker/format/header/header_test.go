@@ -204,6 +204,18 @@ func TestUnreadableContentOnlyPassesThrough(t *testing.T) {
 	}
 }
 
+func TestHeaderAfterTheBodyDoesNotHideItsDomain(t *testing.T) {
+	for domainName, want := range map[string]string{"JSON": "application/json;charset=utf-8", "MIME": ""} {
+		request, _ := header.NewHTTPRequest(httptest.NewRequest(http.MethodGet, "/", nil), nil, domain(domainName))
+		root := new(tree.Arena).NewMessage()
+		request.AppendTo(root)
+		set(root, "HTTPReplyHeader", "X-Try", tree.Integer(1))
+		if reply, err := header.WriteHTTPReply(root, &request.Origin); err != nil || reply.Header.Get("Content-Type") != want {
+			t.Errorf("%s gave %v, %v", domainName, reply.Header, err)
+		}
+	}
+}
+
 func TestDeadLetter(t *testing.T) {
 	in := fullMessage()
 	letter := mqheader.DeadLetter{Reason: mq.ErrQueueFull, Queue: "PAY", QueueManager: "QM1", PutApplName: "test", PutTime: in.PutTime}.Wrap(in)

@@ -146,14 +146,14 @@ func WriteHTTPReply(root *tree.Element, origin *Origin) (reply HTTPReply, err er
 	options := format.Options{CCSID: codepage.UTF8, Encoding: mq.EncodingNative}
 	p.ccsid.override(&options.CCSID, true)
 	p.encoding.override(&options.Encoding, true)
-	if body := root.LastChild(); body.Parser() == "MIME" {
+	if body := bodyOf(root); body.Parser() == "MIME" {
 		return reply, reply.setMIME(body, p.contentType.changed, options)
 	}
 	return reply, reply.setBody(root, p.contentType, options)
 }
 
 func (r *HTTPReply) setBody(root *tree.Element, contentType stated[string], options format.Options) (err error) {
-	domain := root.LastChild().Parser()
+	domain := bodyOf(root).Parser()
 	charset := codepage.Charset(options.CCSID)
 	if charset == "" && domain != "BLOB" { // a client could not be told how to read it
 		charset, options.CCSID = "utf-8", codepage.UTF8

@@ -1,6 +1,7 @@
 package header
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -26,9 +27,16 @@ type MQReader struct {
 }
 
 // Read adds the folders of message to root, all unparsed, and returns its origin.
-// Like other calls on a tree, it may throw.
+// The message's properties become folders of an MQRFH2. Like other calls on a tree, it may throw.
 func (r *MQReader) Read(root *tree.Element, message *mq.Message, transactional bool) *Origin {
+	propertiesApart := len(message.Properties) > 0
+	var stranded error
+	if propertiesApart {
+		message = new(*message) // the caller may yet need it as it is
+		stranded = mqheader.InsertProperties(message)
+	}
 	r.origin = Origin{
+		propertiesApart: propertiesApart,
 		properties: properties{
 			persistent:      message.Persistence == mq.Persistent,
 			expiry:          message.Expiry,
@@ -52,9 +60,9 @@ func (r *MQReader) Read(root *tree.Element, message *mq.Message, transactional b
 	r.origin.encoding, r.origin.ccsid, r.origin.bodyFormat = content.Encoding, content.CCSID, content.Format
 	r.body.Options, r.body.format = format.Options{CCSID: content.CCSID, Encoding: content.Encoding}, content.Format
 
-	switch name := r.body.Domain.Name(); {
+	switch name, err := r.body.Domain.Name(), cmp.Or(stranded, err); {
 	case err != nil:
-		root.AppendFolder(name).SetSource(&sealed{content: content, data: r.body.Data, why: err})
+		root.AppendFolder(name).SetSource(&sealed{content: content, data: r.body.Data, properties: message.Properties, why: err})
 	case name == "BLOB":
 		root.AppendFolder(name).SetSource(&r.body)
 	case name == "MIME":

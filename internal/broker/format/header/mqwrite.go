@@ -54,9 +54,9 @@ func (w *MQWriter) Write(root *tree.Element, origin *Origin) (_ *mq.Message, err
 	}
 	p.encoding.override(&chain.Content.Encoding, prevails)
 	p.ccsid.override(&chain.Content.CCSID, prevails)
-	body := root.LastChild()
+	body := bodyOf(root)
 	if s, ok := body.Source().(*sealed); ok {
-		chain.Content = s.content
+		chain.Content, w.message.Properties = s.content, s.properties
 	} else if err := fitToBody(&chain, folders, origin, body); err != nil {
 		return nil, err
 	}
@@ -67,11 +67,14 @@ func (w *MQWriter) Write(root *tree.Element, origin *Origin) (_ *mq.Message, err
 	if err := chain.StoreIn(&w.message); err != nil {
 		return nil, bip.New(bip.WrongType, "the message's headers cannot be written").Because(err)
 	}
+	if origin.propertiesApart { // so they leave as they came, and a reader that asks for none finds no MQRFH2
+		_ = mqheader.ExtractProperties(&w.message) // a folder that it cannot read stays in the header
+	}
 	return &w.message, nil
 }
 
 // Forget lets go of the last message.
-func (w *MQWriter) Forget() { w.message.Body = nil }
+func (w *MQWriter) Forget() { w.message.Body, w.message.Properties = nil, nil }
 
 // chainOf encodes each header as the one before it says, wherever it stands among the
 // folders. It returns them with their folders, and with what they say of the body.
@@ -118,7 +121,7 @@ func fitToBody(chain *mqheader.Chain, folders []*tree.Element, origin *Origin, b
 		if b := bridgeOf(l.Self.Format); b != nil && !encodedAlike(l.Self, next) {
 			next.CCSID = cmp.Or(next.CCSID, codepage.UTF8)
 			l, err = b.convert(folders[i], next)
-		} else if origin.msd != "" && isBody(body) && domainNamed(origin.msd) != body.Parser() {
+		} else if origin.msd != "" && body != nil && domainNamed(origin.msd) != body.Parser() {
 			l, err = withMsd(l, origin.msd, body.Parser())
 		}
 		if err != nil {

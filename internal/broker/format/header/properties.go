@@ -29,10 +29,11 @@ type Origin struct {
 	Descriptor *mq.Descriptor
 	RequestID  mq.ID
 
-	created    time.Time
-	bodyFormat string
-	links      []mqheader.Link // between the MQMD and the body
-	msd        string          // if an MQRFH2 chose the domain
+	created         time.Time
+	bodyFormat      string
+	links           []mqheader.Link // between the MQMD and the body
+	propertiesApart bool            // they came beside the data, and not in an MQRFH2
+	msd             string          // if an MQRFH2 chose the domain
 }
 
 // properties are the fields of the folder that a writer acts on.

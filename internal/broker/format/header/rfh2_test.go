@@ -68,7 +68,7 @@ func TestValuesKeepTheirTypes(t *testing.T) {
 	root, origin := read(withFolders(t, usr), "JSON")
 	folder := root.Child("MQRFH2").Child("usr")
 	var kinds []string
-	for _, name := range strings.Fields("s e l i b f d t x n odd c") {
+	for name := range strings.FieldsSeq("s e l i b f d t x n odd c") {
 		kinds = append(kinds, folder.Child(name).Value().Kind().String())
 	}
 	if got := strings.Join(kinds, " "); got != "CHARACTER CHARACTER INTEGER INTEGER INTEGER FLOAT FLOAT BOOLEAN BLOB NULL CHARACTER CHARACTER" {

@@ -27,9 +27,9 @@ const ContentType = "Content-Type"
 // A Header is one line of an entity's opening.
 type Header struct{ Name, Value string }
 
-func valueOf(headers []Header, name string) string {
+func typeIn(headers []Header) string {
 	for _, h := range headers {
-		if strings.EqualFold(h.Name, name) {
+		if strings.EqualFold(h.Name, ContentType) {
 			return h.Value
 		}
 	}

@@ -18,7 +18,7 @@ func Parse(folder *tree.Element, data []byte, contentType string) (err error) {
 	if contentType == "" {
 		headers, data = topHeaders(data)
 	}
-	if valueOf(headers, ContentType) == "" {
+	if typeIn(headers) == "" {
 		malformed("it has no Content-Type; send one as an HTTP header, or else in the headers at its start")
 	}
 	parseEntity(folder, headers, data, 1)
@@ -30,7 +30,7 @@ func TypeOf(data []byte) string {
 	var ignored error // Parse reports it
 	defer tree.Catch(&ignored)
 	headers, _ := topHeaders(data)
-	return valueOf(headers, ContentType)
+	return typeIn(headers)
 }
 
 // ReadHeaders reads the lines up to the first empty one. Lines of one name stay apart.
@@ -88,7 +88,7 @@ func parseEntity(entity *tree.Element, headers []Header, content []byte, depth i
 	for _, h := range headers {
 		entity.AppendField(h.Name, tree.Character(h.Value))
 	}
-	if contentType := valueOf(headers, ContentType); isMultipart(contentType) {
+	if contentType := typeIn(headers); isMultipart(contentType) {
 		parseParts(entity.AppendFolder("Parts"), content, Parameter(contentType, "boundary"), depth)
 	} else if data := entity.AppendFolder("Data"); len(content) > 0 {
 		blob := data.AppendFolder("BLOB")

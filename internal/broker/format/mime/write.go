@@ -12,9 +12,12 @@ import (
 // The charset is that of its part's Content-Type, or "".
 type BodyWriter func(body *tree.Element, charset string) ([]byte, error)
 
-// Write appends the message that folder holds to dst.
+// Write appends the message that folder holds to dst. An empty folder is an empty body.
 func Write(dst []byte, folder *tree.Element, bodies BodyWriter) (_ []byte, err error) {
 	defer tree.Catch(&err)
+	if folder.FirstChild() == nil {
+		return dst, nil
+	}
 	w := writer{dst, len(dst) + tree.MaxBodyLength, bodies}
 	headers, content := topOf(folder)
 	w.entity(headers, content)
@@ -24,9 +27,12 @@ func Write(dst []byte, folder *tree.Element, bodies BodyWriter) (_ []byte, err e
 // WriteApart is Write for a transport that carries the headers at the top itself.
 func WriteApart(folder *tree.Element, bodies BodyWriter) (headers []Header, data []byte, err error) {
 	defer tree.Catch(&err)
+	if folder.FirstChild() == nil {
+		return nil, nil, nil
+	}
 	w := writer{nil, tree.MaxBodyLength, bodies}
 	headers, content := topOf(folder)
-	w.content(content, valueOf(headers, ContentType))
+	w.content(content, typeIn(headers))
 	return headers, w.out, nil
 }
 
@@ -94,7 +100,7 @@ type writer struct {
 
 func (w *writer) entity(headers []Header, content *tree.Element) {
 	w.out = AppendHeaders(w.out, headers)
-	w.content(content, valueOf(headers, ContentType))
+	w.content(content, typeIn(headers))
 }
 
 func (w *writer) content(e *tree.Element, contentType string) {

@@ -21,7 +21,7 @@ var classes = map[string]string{
 
 var missing = []string{
 	"DFDL", "MRM", "SOAP", "DataObject", "IDOC", "JMSTransport", "EmailInputHeader", "EmailOutputHeader",
-	"MQPCF", "MQCFH", "MQMDE", "MQRFH", "MQRMH", "MQSAPH", "MQWIH", "SMQ_BMH",
+	"MQPCF", "MQADMIN", "MQEVENT", "MQCFH", "MQMDE", "MQRFH", "MQRMH", "MQSAPH", "MQWIH", "SMQ_BMH",
 }
 
 // Names lists the parsers: the body domains, then the headers.

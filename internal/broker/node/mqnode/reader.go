@@ -94,7 +94,7 @@ func (r *reader) get(ctx context.Context) (_ *mq.Message, err error) {
 	if sweep {
 		wait = 0
 	}
-	message, err := r.handle.Get(ctx, mq.GetOptions{Unit: r.instance.Unit, Wait: wait})
+	message, err := r.handle.Get(ctx, mq.GetOptions{Unit: r.instance.Unit, Wait: wait, Properties: mq.PropertiesAsPut})
 	switch {
 	case err == nil:
 		return message, nil
