@@ -38,7 +38,7 @@ func (e *Element) dump(b *strings.Builder) {
 		b.WriteString("=" + e.value.String())
 	}
 	separator := "["
-	for c := e.FirstChild(); c != nil; c = c.next {
+	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
 		b.WriteString(separator)
 		c.dump(b)
 		separator = " "

@@ -22,13 +22,8 @@ func InputProperties() []flow.Property {
 			Name: "validateTiming", Default: "deferred", Values: []string{"deferred", "immediate", "complete"},
 			Doc: "`deferred` parses the body on first use. The others parse it in the node, so a malformed one goes to `failure`.",
 		},
-		flow.Fixed("parserXmlnscUseForXmlnsDomain", "false"),
-		flow.Fixed("parserXmlnscBuildTreeUsingXMLSchema", "false"),
-		flow.Fixed("parserXmlnscMixedContentRetainMode", "none"),
-		flow.Fixed("parserXmlnscCommentsRetainMode", "none"),
-		flow.Fixed("parserXmlnscProcessingInstructionsRetainMode", "none"),
 		flow.Fixed("securityProfileName", ""),
-	}, Validation("none"))
+	}, xmlnscProperties(), Validation("none"))
 }
 
 // Validation returns the properties for validating against a schema. No node can
@@ -45,6 +40,8 @@ type Options struct {
 	Domain format.Domain
 	Model  header.Model
 	AtOnce bool
+
+	xmlnsc xmlnscOptions
 }
 
 // OptionsOf reads the InputProperties.
@@ -54,11 +51,16 @@ func OptionsOf(s flow.Settings) Options {
 		Domain: domain,
 		Model:  header.Model{Set: s.Text("messageSetProperty"), Type: s.Text("messageTypeProperty"), Format: s.Text("messageFormatProperty")},
 		AtOnce: s.Text("validateTiming") != "deferred",
+		xmlnsc: xmlnscOptionsOf(s),
 	}
 }
 
-// Parse parses the body of a new message, if that is not left until its first use.
+// Parse gives the body of a new message the node's options, and parses it if
+// that is not left until its first use.
 func (o Options) Parse(message *tree.Element) error {
+	if o.xmlnsc != (xmlnscOptions{}) {
+		o.xmlnsc.apply(message.LastChild())
+	}
 	if !o.AtOnce {
 		return nil
 	}

@@ -1,0 +1,94 @@
+package xml_test
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/broker/format/xml"
+	"github.com/sluicemq/sluice/internal/broker/tree"
+)
+
+// records is enough for 3.5 MB of text, which takes over 30 MB as a whole tree.
+const records = 20_000
+
+func largeText() string {
+	var b strings.Builder
+	b.WriteString(`<batch xmlns:p="urn:p"><list>`)
+	for i := range records {
+		fmt.Fprintf(&b, "<p:record id='%d'>%s</p:record>\n", i, strings.Repeat("<field>7</field>", 9))
+	}
+	return b.String() + "</list><trailer>end</trailer></batch>"
+}
+
+var record = &tree.Match{Namespace: "urn:p", Name: "record"}
+
+// parseWithin parses the large text in an arena that cannot hold all of its tree.
+func parseWithin(t *testing.T, limit int) (folder *tree.Element) {
+	folder = (&tree.Arena{Limit: limit}).NewTree()
+	if err := xml.Parse(folder, []byte(largeText()), compact); err != nil {
+		t.Fatal(err)
+	}
+	return folder
+}
+
+// walk visits the records of a list in order, and checks that all are there.
+func walk(t *testing.T, list *tree.Element, visit func(*tree.Element)) {
+	var err error
+	n := 0
+	func() {
+		defer tree.Catch(&err)
+		for e := list.Find(record, 1); e != nil && e.Child("id").Value().Text() == strconv.Itoa(n); e = e.NextSibling() {
+			visit(e)
+			n++
+		}
+	}()
+	if err != nil || n != records {
+		t.Fatalf("after %d records: %v", n, err)
+	}
+}
+
+func TestSplittingHoldsOneBatch(t *testing.T) {
+	input := parseWithin(t, 256<<10)
+	copied := input.Clone()
+	walk(t, copied.Child("batch").Child("list"), func(e *tree.Element) {
+		e.Pin()
+		e.Clone().Delete()
+		if previous := e.PreviousSibling(); previous != nil {
+			previous.Delete()
+		}
+	})
+	if got := input.Child("batch").Child("list").Find(record, 1).Child("id").Value().Text(); got != "0" {
+		t.Errorf("the input now starts with record %q", got)
+	}
+	if got := input.Child("batch").Child("trailer").Value().Text(); got != "end" {
+		t.Errorf("the trailer is %q", got)
+	}
+}
+
+func TestAWalkFreesWhatItHasReadButNotWhatIsHeld(t *testing.T) {
+	folder := parseWithin(t, 16<<20)
+	list := folder.Child("batch").Child("list")
+	var held *tree.Element
+	walk(t, list, func(e *tree.Element) {
+		if e.Child("id").Value().Text() == "15000" {
+			held = e.LastChild()
+		}
+	})
+	runtime.GC()
+	held.SetValue(tree.Character("changed"))
+	want := strings.ReplaceAll(largeText(), "\n", "")
+	want = strings.Replace(want, "7</field></p:record><p:record id='15001'", "changed</field></p:record><p:record id='15001'", 1)
+	if got, err := write(folder, compact); got != want {
+		t.Errorf("wrote %d bytes, %v; want %d", len(got), err, len(want))
+	}
+}
+
+func TestALargeDocumentIsCheckedBeforeItIsSeen(t *testing.T) {
+	if _, err := parse(strings.Replace(largeText(), "</trailer>", "</oops>", 1), compact); !bip.Has(err, bip.XMLNotWellFormed) {
+		t.Errorf("got %v", err)
+	}
+}
