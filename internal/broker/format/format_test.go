@@ -3,9 +3,6 @@ package format_test
 import (
 	"bytes"
 	"encoding/json"
-	stdxml "encoding/xml"
-	"errors"
-	"io"
 	"strings"
 	"testing"
 
@@ -13,7 +10,6 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/format"
 	jsondomain "github.com/sluicemq/sluice/internal/broker/format/json"
-	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
@@ -34,23 +30,6 @@ func rewrite(folder *tree.Element) (string, error) {
 type document struct{ domain, text, tree, written string }
 
 var documents = []document{
-	{"XMLNSC", `<a/>`, `a=""`, ""},
-	{"XMLNSC", "\ufeff<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>\r\n<a>x</a >\n",
-		`XmlDeclaration(0x01000400)[Version(0x03000100)="1.0" Encoding(0x03000100)="UTF-8" StandAlone(0x03000100)="yes"] a="x"`,
-		`<?xml version="1.0" encoding="UTF-8" standalone="yes"?><a>x</a>`},
-	{"XMLNSC", `<a b="1" c='"'>v</a>`, `a="v"[b(0x03000100)="1" c(0x03000101)="\""]`, `<a b="1" c='&quot;'>v</a>`},
-	{"XMLNSC", "<a>x<!-- c -->y<?p q?> </a>", `a="xy "`, `<a>xy </a>`},
-	{"XMLNSC", "<a> dropped <b>1</b> &amp; so is this </a>", `a[b="1"]`, `<a><b>1</b></a>`},
-	{"XMLNSC", "<a>&lt;&#65;&#x1F600;&#xD;\r\n\r]]</a>", `a="<A😀\r\n\n]]"`, "<a>&lt;A😀&#xD;\n\n]]</a>"},
-	{"XMLNSC", "<a b='1\r\n2\t&#9;'/>", `a=""[b(0x03000101)="1 2 \t"]`, `<a b='1 2 &#x9;'/>`},
-	{"XMLNSC", `<a><![CDATA[<&]]></a>`, `a(0x03000001)="<&"`, ""},
-	{"XMLNSC", `<a>x<![CDATA[<]]></a>`, `a(0x03000002)="x<"`, `<a>x&lt;</a>`},
-	{"XMLNSC", `<größe xml:lang="de">ß</größe>`, `größe="ß"[{http://www.w3.org/XML/1998/namespace}lang(0x03000100)="de"]`, ""},
-	{"XMLNSC", `<a xmlns="u" xmlns:p="v"><p:b p:c="1"/><d xmlns=""/></a>`,
-		`{u}a[xmlns(0x03000103)="u" {http://www.w3.org/2000/xmlns/}p(0x03000103)="v" ` +
-			`{v}b=""[{v}c(0x03000100)="1"] d=""[xmlns(0x03000103)=""]]`, ""},
-	{"XMLNSC", `<!DOCTYPE a SYSTEM "never-read.dtd"><a/>`, `a=""`, `<a/>`},
-
 	{"JSON", `{"a":[7],"o":{},"e":[],"n":null,"t":true}`, `Data[a(0x01001000)[Item=7] o e(0x01001000) n t=TRUE]`, ""},
 	{"JSON", "\ufeff [ 2.75, 1e2 ,-0.05, 12345678901234567890 ]\r\n",
 		`Data(0x01001000)[Item=2.75E+0 Item=1E+2 Item=-5E-2 Item=12345678901234567890]`,
@@ -86,38 +65,6 @@ func TestDocuments(t *testing.T) {
 }
 
 var malformed = []struct{ domain, text, want string }{
-	{"XMLNSC", " ", "line 1, column 2): expected the root element"},
-	{"XMLNSC", "<a>\n é<b></a>", "line 2, column 8): expected the end tag </b>"},
-	{"XMLNSC", "<a></ab>", "expected the end tag </a>"},
-	{"XMLNSC", "<a>", "expected an end tag, found the end"},
-	{"XMLNSC", "<a><", "expected a name"},
-	{"XMLNSC", "<a/><b/>", "more after the root"},
-	{"XMLNSC", "<1/>", "expected a name"},
-	{"XMLNSC", "<a:b:c/>", "expected '>'"},
-	{"XMLNSC", `<a b="1" b="2"/>`, "appears twice"},
-	{"XMLNSC", `<a xmlns:p="u" xmlns:q="u" p:b="" q:b=""/>`, "appears twice"},
-	{"XMLNSC", `<a a="" b="" c="" d="" e="" f="" g="" h="" i="" j="" k="" l="" m="" a=""/>`, "appears twice"},
-	{"XMLNSC", `<a b="1"c="2"/>`, "a space"},
-	{"XMLNSC", `<a b=1/>`, "a quoted value"},
-	{"XMLNSC", `<a b="<"/>`, "'<' is not allowed"},
-	{"XMLNSC", `<a><b xmlns:p="u"/><p:c/></a>`, "column 21): the prefix p is not declared"},
-	{"XMLNSC", `<a xmlns:p=""/>`, "empty namespace"},
-	{"XMLNSC", `<a xmlns:xml="u"/>`, "reserved"},
-	{"XMLNSC", "<a>&nbsp;</a>", "&nbsp; is not defined"},
-	{"XMLNSC", "<a>R & D</a>", "write &amp;"},
-	{"XMLNSC", "<a>&#0;</a>", "not to a character"},
-	{"XMLNSC", "<a>\x01</a>", "U+0001 is not allowed"},
-	{"XMLNSC", "<a>\uffff</a>", "U+FFFF is not allowed"},
-	{"XMLNSC", "<a><b/>]]></a>", "']]>' is not allowed"},
-	{"XMLNSC", "<a><!-- -- --></a>", "'--' is not allowed"},
-	{"XMLNSC", "<a><![CDATA[</a>", "expected ']]>'"},
-	{"XMLNSC", ` <?xml version="1.0"?><a/>`, "the very first thing"},
-	{"XMLNSC", `<?xml version="2"?><a/>`, "not a valid version"},
-	{"XMLNSC", strings.Repeat("<a>", 1001), "deeper than the limit of 1000"},
-	{"XMLNSC", "<a" + strings.Repeat(` b=""`, 10_001), "the limit of 10000 attributes"},
-	{"XMLNSC", "<" + strings.Repeat("a", 2000) + "></a>", "aaa...>"},
-	{"XMLNSC", "<a>\xe9</a>", "byte 0xe9 at offset 3 is not valid in CCSID 1208"},
-
 	{"JSON", "{\n\"a\": 1,,}", "line 2, column 8"},
 	{"JSON", `{"a":1,}`, "line 1, column 7"},
 	{"JSON", `{"a":`, "ends too soon"},
@@ -145,12 +92,6 @@ func TestWritersRefuseWhatTheyCannotSay(t *testing.T) {
 		domain, want string
 		build        func(folder *tree.Element)
 	}{
-		{"XMLNSC", "no root element", func(*tree.Element) {}},
-		{"XMLNSC", "only one root", func(f *tree.Element) { f.AppendFolder("a"); f.AppendFolder("b") }},
-		{"XMLNSC", `XMLNSC.a.b c cannot be written as XML: "b c" is not`, func(f *tree.Element) { f.Folder("a").Folder("b c") }},
-		{"XMLNSC", `character '\x00'`, func(f *tree.Element) { f.AppendField("a", text("\x00")) }},
-		{"XMLNSC", "cannot hold '--'", func(f *tree.Element) { f.Folder("a").Append(xml.Comment, "", "", text("-->")) }},
-		{"XMLNSC", "default namespace", func(f *tree.Element) { f.Folder("a").Append(xml.NamespaceDecl, "", "xmlns", text("u")) }},
 		{"JSON", "named Data", func(f *tree.Element) { f.Folder("data") }},
 		{"JSON", "an object or an array", func(f *tree.Element) { f.AppendField("Data", text("x")) }},
 		{"JSON", "both a value and children", func(f *tree.Element) { f.Folder("Data").AppendField("a", text("x")).Folder("b") }},
@@ -223,59 +164,7 @@ func checkStable(t reporter, folder *tree.Element) *tree.Element {
 	return parsed
 }
 
-// content is what a document says, without how it is quoted or declares its prefixes.
-func content(e *tree.Element) string {
-	if e.Type()|1 == xml.NamespaceDecl {
-		return ""
-	}
-	var b strings.Builder
-	b.WriteString("({" + e.Namespace() + "}" + e.Name() + "=" + string(e.Value().AppendText(nil)))
-	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
-		b.WriteString(content(c))
-	}
-	return b.String() + ")"
-}
-
 var awkward = rapid.StringOfN(rapid.RuneFrom([]rune("a é😀<>&\"'/\\]\r\n\t")), 0, 8, -1)
-
-func growXML(t *rapid.T, parent *tree.Element, depth int) {
-	namespaces := rapid.SampledFrom([]string{"", "urn:a", "urn:b&"})
-	e := parent.Append(xml.Folder, namespaces.Draw(t, "namespace"), "e", tree.Value{})
-	if prefix := rapid.SampledFrom([]string{"", "p", "NS1"}).Draw(t, "prefix"); prefix != "" {
-		e.Append(xml.NamespaceDecl, xml.XMLNSNamespace, prefix, tree.Character("urn:a"))
-	} else if e.Namespace() != "" {
-		e.Append(xml.NamespaceDecl, "", "xmlns", tree.Character(namespaces.Draw(t, "default")))
-	}
-	for _, name := range []string{"x", "y"}[:rapid.IntRange(0, 2).Draw(t, "attributes")] {
-		e.Append(xml.Attribute, namespaces.Draw(t, "namespace"), name, tree.Character(awkward.Draw(t, "value")))
-	}
-	children := rapid.IntRange(0, depth).Draw(t, "children")
-	for range children {
-		growXML(t, e, depth-1)
-	}
-	if children == 0 {
-		e.SetType(rapid.SampledFrom([]tree.Type{xml.Field, xml.CDataField}).Draw(t, "type"))
-		e.SetValue(tree.Character(awkward.Draw(t, "text")))
-	}
-}
-
-func TestXMLTreesSurviveWritingAndParsing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		folder := new(tree.Arena).NewMessage().AppendFolder("XMLNSC")
-		growXML(t, folder, 3)
-		if got, want := content(checkStable(t, folder)), content(folder); got != want {
-			t.Fatalf("got  %q\nwant %q", got, want)
-		}
-		written, _ := rewrite(folder)
-		for decoder := stdxml.NewDecoder(strings.NewReader(written)); ; {
-			if _, err := decoder.Token(); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				t.Fatalf("%q: %v", written, err)
-			}
-		}
-	})
-}
 
 func growJSON(t *rapid.T, parent *tree.Element, name string, depth int) {
 	if name != "Data" && (depth == 0 || rapid.Bool().Draw(t, "scalar")) {
@@ -304,23 +193,21 @@ func TestJSONTreesSurviveWritingAndParsing(t *testing.T) {
 	})
 }
 
-func fuzz(f *testing.F, domain string) {
+func FuzzJSON(f *testing.F) {
 	for _, d := range documents {
-		if d.domain == domain {
-			f.Add([]byte(d.text))
-		}
+		f.Add([]byte(d.text))
 	}
 	for _, m := range malformed {
-		if m.domain == domain && len(m.text) < 100 {
+		if len(m.text) < 100 {
 			f.Add([]byte(m.text))
 		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		folder := attach(domain, string(data), utf8)
+		folder := attach("JSON", string(data), utf8)
 		if folder.Load() != nil || len(data) == 0 {
 			return
 		}
-		if domain == "JSON" && folder.Child("Padding") == nil && !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		if !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 			t.Fatalf("accepted %q", data)
 		}
 		if got, want := content(checkStable(t, folder)), content(folder); got != want {
@@ -329,5 +216,12 @@ func fuzz(f *testing.F, domain string) {
 	})
 }
 
-func FuzzXML(f *testing.F)  { fuzz(f, "XMLNSC") }
-func FuzzJSON(f *testing.F) { fuzz(f, "JSON") }
+// content is what a document says, whatever the types of its numbers.
+func content(e *tree.Element) string {
+	var b strings.Builder
+	b.WriteString("(" + e.Name() + "=" + string(e.Value().AppendText(nil)))
+	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
+		b.WriteString(content(c))
+	}
+	return b.String() + ")"
+}

@@ -20,8 +20,6 @@ const (
 
 const (
 	elementBytes = int(unsafe.Sizeof(Element{}))
-	slabLength   = 256
-	keptSlabs    = 32 // what a large message needs beyond these goes back to the collector
 	textChunk    = 8 << 10
 )
 
@@ -54,9 +52,9 @@ func (a *Arena) Reset() {
 	clear(a.trees)
 	a.trees = a.trees[:0]
 	clear(a.long[:])
-	a.elements.reset()
-	a.extras.reset()
-	a.cursors.reset()
+	a.elements.reset(&spareElements)
+	a.extras.reset(&spareExtras)
+	a.cursors.reset(&spareCursors)
 }
 
 // NewTree returns the root of an empty tree, such as an Environment.
@@ -166,56 +164,9 @@ func checkDepth(depth int) {
 func (a *Arena) newElement(depth uint16) *Element {
 	checkDepth(int(depth))
 	a.Charge(elementBytes)
-	e := a.elements.take(a)
+	e := a.elements.take(a, &spareElements)
 	e.arena, e.depth = a, depth
 	return e
-}
-
-// churns reports whether most of what the arena's slabs hold has been deleted, or will be shelved.
-func (a *Arena) churns() bool { return a.destroyed > a.elements.begun*slabLength/2 || a.recent != nil }
-
-// A pool hands out zeroed values from slabs. One survivor keeps a whole slab
-// alive, so an arena that churns gets its values one by one. The collector then
-// reuses a deleted element exactly when nothing refers to it, which a free list
-// could not know: no stale reference ever sees another element.
-type pool[T any] struct {
-	kept  [][]T
-	begun int // slabs used since the last reset
-	free  []T
-}
-
-func (p *pool[T]) take(a *Arena) *T {
-	if len(p.free) == 0 {
-		if p.begun >= len(p.kept) && (a.Lasting || p.begun >= keptSlabs && a.churns()) {
-			return new(T)
-		}
-		p.grow()
-	}
-	v := &p.free[0]
-	p.free = p.free[1:]
-	return v
-}
-
-func (p *pool[T]) grow() {
-	if p.begun < len(p.kept) {
-		p.free = p.kept[p.begun]
-	} else {
-		p.free = make([]T, slabLength)
-		if len(p.kept) < keptSlabs {
-			p.kept = append(p.kept, p.free)
-		}
-	}
-	p.begun++
-}
-
-func (p *pool[T]) reset() {
-	for i, slab := range p.kept[:min(p.begun, len(p.kept))] {
-		if i == p.begun-1 {
-			slab = slab[:slabLength-len(p.free)]
-		}
-		clear(slab)
-	}
-	p.begun, p.free = 0, nil
 }
 
 // An Assembly is the four trees that travel together between nodes.

@@ -60,7 +60,7 @@ type extra struct {
 
 func (e *Element) more() *extra {
 	if e.extra == nil {
-		e.extra = e.arena.extras.take(e.arena)
+		e.extra = e.arena.extras.take(e.arena, &spareExtras)
 	}
 	return e.extra
 }

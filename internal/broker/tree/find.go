@@ -99,7 +99,7 @@ func (e *Element) cursor(m *Match) *cursor {
 	}
 	c := *link
 	if c == nil {
-		c = e.arena.cursors.take(e.arena)
+		c = e.arena.cursors.take(e.arena, &spareCursors)
 	} else {
 		*link = c.next
 	}

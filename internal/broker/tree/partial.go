@@ -23,8 +23,8 @@ package tree
 import "weak"
 
 const (
-	workingSet   = 8 << 20 // what an arena holds before it shelves
-	recentLength = 32      // deferred elements that stay filled
+	workingSet   = 64 << 20 // what an arena holds before it shelves, or half its limit if that is less
+	recentLength = 32       // deferred elements that stay filled
 	// maxShelvings ends the rebuilding of an element that is read again and again, as in a join.
 	maxShelvings = 4
 )
@@ -65,7 +65,7 @@ func (e *Element) finish() {
 
 // noteFilled remembers a deferred element, and shelves the oldest that it remembers.
 func (a *Arena) noteFilled(e *Element) {
-	if a.used < workingSet && a.recent == nil {
+	if a.used < min(workingSet, a.Limit/2) && a.recent == nil {
 		return
 	}
 	if a.recent == nil {

@@ -33,21 +33,24 @@ func (p *parser) element(parent *tree.Element, depth int) {
 	p.scope.unbind(t.bindings)
 }
 
-// pass checks what follows a start tag, and reports whether there are elements in it.
-func (p *parser) pass(t *tag, depth int) (hasElements bool) {
+// pass checks what follows a start tag.
+func (p *parser) pass(t *tag, depth int) {
 	if t.empty {
-		return false
+		return
 	}
-	if p.skip(inText); !p.accept("</") {
-		f := frame{depth: depth}
-		p.content(&f)
-		hasElements = f.hasElements
+	if p.skip(inText); p.accept("</") {
+		p.endTag(t)
+		return
 	}
-	p.endTag(t)
-	if p.checking && hasElements && len(p.open) == 0 && p.at-t.start >= p.sizes.batch {
-		p.ends[t.start] = p.at
+	f, index := frame{depth: depth}, len(p.extents)
+	measured := p.checking && len(p.open) == 0
+	if measured {
+		p.extents = append(p.extents, extent{start: t.start})
 	}
-	return hasElements
+	p.content(&f)
+	if p.endTag(t); measured {
+		p.endExtent(index, f.hasElements && !p.Opaque.has(t))
+	}
 }
 
 func (p *parser) build(parent *tree.Element, t *tag, depth int) {
@@ -161,7 +164,7 @@ func (p *parser) child(f *frame) (stopped bool) {
 		p.at++
 		p.element(f.e, f.depth+1)
 	case p.at >= f.batchEnd:
-		f.e.SetRest(&rest{p.outer, p.at})
+		f.e.SetRest(&rest{part{p.outer, p.at}})
 		return true
 	default:
 		p.at++

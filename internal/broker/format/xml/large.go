@@ -2,7 +2,7 @@ package xml
 
 // A large document is checked whole before any of it is seen, so that a flow
 // never acts on the first half of a malformed one. The check builds nothing, and
-// notes only where the large elements end. After it, the text is read again in
+// notes only where the large elements, and their children, end. After it, the text is read again in
 // parts, on demand: a large element gives its children a batch at a time, and a
 // child that has elements of its own is left unread. See tree/partial.go.
 //
@@ -10,11 +10,13 @@ package xml
 // of a tree share it.
 
 import (
+	"slices"
+
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
 // largeDocument is the length from which a document is read in parts.
-const largeDocument = 1 << 20
+const largeDocument = 4 << 20
 
 type sizes struct {
 	batch  int // the text that one step turns into children; an element of this length is large
@@ -35,38 +37,56 @@ type part struct {
 	at int
 }
 
-type (
-	record part // gives the children of the element whose name is at the offset
-	rest   part // gives the children of a large element from the offset on
-)
+// A record gives the children of the element whose name is at the offset.
+type record struct {
+	part
+	large bool
+}
+
+// A rest gives the children of a large element from the offset on.
+type rest struct{ part }
+
+// An extent is where an element lies, from its name to the end of its end tag.
+type extent struct{ start, end int }
 
 func (p *parser) largeRoot(folder *tree.Element) {
 	start := p.at
-	p.ends, p.checking = map[int]int{}, true
+	p.checking = true
 	p.element(nil, 1)
 	p.at, p.expanded, p.checking = start, 0, false
 	p.outer = &surroundings{document: new(p.document)}
 	p.deferElement(folder)
 }
 
+// endExtent keeps the extent of the element that has just ended if it is worth
+// deferring, and those within it if it is large.
+func (p *parser) endExtent(index int, hasElements bool) {
+	x := &p.extents[index]
+	switch x.end = p.at; {
+	case !hasElements || x.end-x.start < p.sizes.record:
+		p.extents = p.extents[:index]
+	case x.end-x.start < p.sizes.batch:
+		p.extents = p.extents[:index+1]
+	}
+}
+
 // deferElement is element, but leaves the content for later if that is worth it.
 func (p *parser) deferElement(parent *tree.Element) {
-	var t tag
-	expanded := p.expanded
-	p.startTag(&t)
-	end, worthIt := p.ends[t.start]
-	if worthIt {
-		p.at = end
-	} else {
-		worthIt = p.pass(&t, 1) && p.at-t.start >= p.sizes.record
+	if p.nextExtent >= len(p.extents) || p.extents[p.nextExtent].start < p.at {
+		skipped, _ := slices.BinarySearchFunc(p.extents[p.nextExtent:], p.at, func(x extent, at int) int { return x.start - at })
+		p.nextExtent += skipped
 	}
-	p.scope.unbind(t.bindings)
-	if worthIt && !p.Opaque.has(&t) {
-		parent.Append(Folder, t.namespace, t.name, tree.Value{}).Defer(&record{p.outer, t.start}, p.RetainMixedContent)
+	if p.nextExtent == len(p.extents) || p.extents[p.nextExtent].start != p.at {
+		p.element(parent, 1)
 		return
 	}
-	p.at, p.expanded = t.start, expanded
-	p.element(parent, 1)
+	var t tag
+	p.startTag(&t)
+	p.scope.unbind(t.bindings)
+	p.at = p.extents[p.nextExtent].end
+	p.nextExtent++
+	content := &record{part{p.outer, t.start}, p.at-t.start >= p.sizes.batch}
+	parent.Append(Folder, t.namespace, t.name, tree.Value{}).Defer(content, p.RetainMixedContent)
 }
 
 func (s part) parser() parser {
@@ -76,12 +96,12 @@ func (s part) parser() parser {
 // Fill implements tree.Source.
 func (r *record) Fill(folder *tree.Element) (err error) {
 	defer tree.Catch(&err)
-	p := part(*r).parser()
+	p := r.parser()
 	var t tag
 	p.startTag(&t)
 	p.appendAttributes(folder)
 	f := frame{e: folder, hasElements: true, textIsChild: true}
-	if _, large := p.ends[t.start]; large {
+	if r.large {
 		if f.batchEnd = p.at + p.sizes.batch; len(p.scope.bindings) > 0 {
 			p.outer = &surroundings{r.document, p.scope, p.outer}
 			p.scope = scope{}
@@ -94,7 +114,7 @@ func (r *record) Fill(folder *tree.Element) (err error) {
 // Fill implements tree.Source.
 func (r *rest) Fill(folder *tree.Element) (err error) {
 	defer tree.Catch(&err)
-	p := part(*r).parser()
+	p := r.parser()
 	p.content(&frame{e: folder, batchEnd: p.at + p.sizes.batch, hasElements: true, textIsChild: true})
 	return nil
 }

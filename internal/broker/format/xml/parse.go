@@ -17,8 +17,8 @@ type document struct {
 	dialect Dialect
 	whole   string
 	dtd     *dtd
-	sizes   *sizes      // nil if the document is built at once
-	ends    map[int]int // of the large elements, by their start
+	sizes   *sizes   // nil if the document is built at once
+	extents []extent // of the elements to defer, in order
 }
 
 type parser struct {
@@ -32,6 +32,7 @@ type parser struct {
 	run        run
 	open       []expansion
 	expanded   int  // bytes added by entities and defaults
+	nextExtent int  // none before it is still to come
 	checking   bool // that all of a large document is well-formed
 }
 
