@@ -63,12 +63,13 @@ func cpuOf(times int, f func()) time.Duration {
 }
 
 // BenchmarkXMLToTree parses a document and visits every element of its tree, in
-// turns with encoding/xml tokenizing it. The largest is read in parts.
+// turns with encoding/xml tokenizing it. The largest is checked and
+// then read in parts, which trades speed for memory.
 //
-// Target: speed/tokenize at least 4.
+// Target: speed/tokenize at least 4, but for the largest.
 func BenchmarkXMLToTree(b *testing.B) {
 	bodies := [][]byte{must(fs.ReadFile(examples.Orders, "samples/order.xml"))}
-	for _, size := range []int{100_000, 1_000_000, 5_000_000} {
+	for _, size := range []int{100_000, 1_000_000, 10_000_000, 30_000_000} {
 		body, _ := payments(size)
 		bodies = append(bodies, body)
 	}

@@ -11,12 +11,16 @@ package xml
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-// largeDocument is the length from which a document is read in parts.
-const largeDocument = 4 << 20
+// largeTags is how many tags make a document large. Its whole tree would take
+// about 100 MB; below that, reading it once is worth more than the memory.
+const largeTags = 1 << 20
+
+func isLarge(text string) bool { return len(text) > largeTags && strings.Count(text, "<") > largeTags }
 
 type sizes struct {
 	batch  int // the text that one step turns into children; an element of this length is large
@@ -89,14 +93,17 @@ func (p *parser) deferElement(parent *tree.Element) {
 	parent.Append(Folder, t.namespace, t.name, tree.Value{}).Defer(content, p.RetainMixedContent)
 }
 
-func (s part) parser() parser {
-	return parser{document: *s.document, text: s.document.whole, at: s.at, outer: s.surroundings}
+func (s part) parser() *parser {
+	p := newParser(s.document)
+	p.at, p.outer = s.at, s.surroundings
+	return p
 }
 
 // Fill implements tree.Source.
 func (r *record) Fill(folder *tree.Element) (err error) {
 	defer tree.Catch(&err)
 	p := r.parser()
+	defer p.release()
 	var t tag
 	p.startTag(&t)
 	p.appendAttributes(folder)
@@ -115,6 +122,7 @@ func (r *record) Fill(folder *tree.Element) (err error) {
 func (r *rest) Fill(folder *tree.Element) (err error) {
 	defer tree.Catch(&err)
 	p := r.parser()
+	defer p.release()
 	p.content(&frame{e: folder, batchEnd: p.at + p.sizes.batch, hasElements: true, textIsChild: true})
 	return nil
 }

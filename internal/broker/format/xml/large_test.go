@@ -12,8 +12,8 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-// records is enough for 4.4 MB of text, which takes 40 MB as a whole tree.
-const records = 25_000
+// records is enough for over a million tags, which take 90 MB as a whole tree.
+const records = 53_000
 
 func largeText() string {
 	var b strings.Builder
@@ -70,18 +70,18 @@ func TestSplittingHoldsOneBatch(t *testing.T) {
 }
 
 func TestAWalkFreesWhatItHasReadButNotWhatIsHeld(t *testing.T) {
-	folder := parseWithin(t, 24<<20)
+	folder := parseWithin(t, 40<<20)
 	list := folder.Child("batch").Child("list")
 	var held *tree.Element
 	walk(t, list, func(e *tree.Element) {
-		if e.Child("id").Value().Text() == "20000" {
+		if e.Child("id").Value().Text() == "50000" {
 			held = e.LastChild()
 		}
 	})
 	runtime.GC()
 	held.SetValue(tree.Character("changed"))
 	want := strings.ReplaceAll(largeText(), "\n", "")
-	want = strings.Replace(want, "7</field></p:record><p:record id='20001'", "changed</field></p:record><p:record id='20001'", 1)
+	want = strings.Replace(want, "7</field></p:record><p:record id='50001'", "changed</field></p:record><p:record id='50001'", 1)
 	if got, err := write(folder, compact); got != want {
 		t.Errorf("wrote %d bytes, %v; want %d", len(got), err, len(want))
 	}

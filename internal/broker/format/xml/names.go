@@ -26,19 +26,24 @@ func bindingFault(prefix, uri string) string {
 // A scope holds the namespace bindings of the open elements. Past a few, maps
 // keep look-ups constant in time, however many a document declares.
 type scope struct {
-	bindings []binding
-	byPrefix map[string]int // to the binding in force, counting from 1
-	byURI    map[string]int // to the latest binding, likewise
+	bindings  []binding
+	byDefault int            // the binding in force for no prefix, counting from 1
+	byPrefix  map[string]int // to the binding in force, counting from 1
+	byURI     map[string]int // to the latest binding, likewise
 }
 
 type binding struct {
 	prefix, uri             string
-	hidesPrefix, earlierURI int  // what the maps held before
+	hidesPrefix, earlierURI int // what the maps held before
+	hidesDefault            int
 	literal                 bool // see writer.declare
 }
 
 func (s *scope) bind(prefix, uri string) {
-	s.bindings = append(s.bindings, binding{prefix: prefix, uri: uri})
+	s.bindings = append(s.bindings, binding{prefix: prefix, uri: uri, hidesDefault: s.byDefault})
+	if prefix == "" {
+		s.byDefault = len(s.bindings)
+	}
 	from := len(s.bindings) - 1
 	if s.byPrefix == nil {
 		if len(s.bindings) <= fewEnoughToCompare {
@@ -66,11 +71,14 @@ func (s *scope) dropFrom(n int) {
 			s.byPrefix[b.prefix], s.byURI[b.uri] = b.hidesPrefix, b.earlierURI
 		}
 	}
-	s.bindings = s.bindings[:n]
+	s.byDefault, s.bindings = s.bindings[n].hidesDefault, s.bindings[:n]
 }
 
 // find returns the number of the binding in force for a prefix, or 0.
 func (s *scope) find(prefix string) int {
+	if prefix == "" {
+		return s.byDefault
+	}
 	if s.byPrefix != nil {
 		return s.byPrefix[prefix]
 	}

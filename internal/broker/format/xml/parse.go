@@ -2,6 +2,7 @@ package xml
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -36,13 +37,34 @@ type parser struct {
 	checking   bool // that all of a large document is well-formed
 }
 
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
+func newParser(d *document) *parser {
+	p := parsers.Get().(*parser)
+	p.document, p.text = *d, d.whole
+	return p
+}
+
+// release keeps the parser's buffers, if they are small, and nothing of the document.
+func (p *parser) release() {
+	const keptBytes = 4 << 10
+	attributes, bindings, buffer := p.attributes[:0], p.scope.bindings[:0], p.run.buffer[:0]
+	if max(cap(attributes), cap(bindings)) > 2*fewEnoughToCompare || cap(buffer) > keptBytes {
+		return
+	}
+	clear(attributes[:cap(attributes)])
+	clear(bindings[:cap(bindings)])
+	*p = parser{attributes: attributes, scope: scope{bindings: bindings}, run: run{buffer: buffer}}
+	parsers.Put(p)
+}
+
 // Parse appends the document in data to folder. The tree shares data.
 func Parse(folder *tree.Element, data []byte, s Settings) error {
 	text, err := decode(data, s.CCSID, s.Encoding)
 	if err != nil {
 		return err
 	}
-	if len(text) >= largeDocument {
+	if isLarge(text) {
 		return parse(folder, text, s, &usualSizes)
 	}
 	return parse(folder, text, s, nil)
@@ -53,7 +75,8 @@ func parse(folder *tree.Element, text string, s Settings, inParts *sizes) (err e
 	if s.Dialect != Compact {
 		s.Options = Options{RetainMixedContent: true, RetainComments: true, RetainProcessingInstructions: true}
 	}
-	p := parser{document: document{Options: s.Options, dialect: s.Dialect, whole: text, sizes: inParts}, text: text}
+	p := newParser(&document{Options: s.Options, dialect: s.Dialect, whole: text, sizes: inParts})
+	defer p.release()
 	around := folder
 	if s.Fragment {
 		around = nil

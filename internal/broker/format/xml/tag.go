@@ -18,15 +18,18 @@ type tag struct {
 // startTag reads a start tag whose '<' has been read, and binds its prefixes.
 func (p *parser) startTag(t *tag) {
 	t.start, t.bindings = p.at, len(p.scope.bindings)
-	var prefix string
-	prefix, t.name = p.qualifiedName()
-	t.written = p.text[t.start:p.at]
 	p.attributes = p.attributes[:0]
-	if p.peek() != '>' {
+	var prefix string
+	if rest := p.text[p.at:]; p.acceptSimpleTag(rest) {
+		t.name = rest[:p.at-1-t.start]
+		t.written = t.name
+	} else {
+		prefix, t.name = p.qualifiedName()
+		t.written = p.text[t.start:p.at]
 		p.readAttributes()
 		t.empty = p.accept("/")
+		p.expect('>')
 	}
-	p.expect('>')
 	if p.dtd != nil {
 		p.completeAttributes(t)
 	}
@@ -36,6 +39,19 @@ func (p *parser) startTag(t *tag) {
 	if prefix != "" || len(p.scope.bindings) > 0 || p.outer != nil {
 		t.namespace = p.namespace(prefix, t.start)
 	}
+}
+
+// acceptSimpleTag passes the commonest tag: an ASCII name, and nothing else.
+func (p *parser) acceptSimpleTag(rest string) bool {
+	i := 0
+	for i < len(rest) && classes[rest[i]]&namePart != 0 {
+		i++
+	}
+	if i == len(rest) || rest[i] != '>' || classes[rest[0]]&nameStart == 0 {
+		return false
+	}
+	p.at += i + 1
+	return true
 }
 
 func (p *parser) endTag(t *tag) {
