@@ -18,7 +18,7 @@ var fieldTypes = map[string]typeNames{
 	"":       {"Name": tree.TypeName, "Value": tree.TypeValue, "NameValue": tree.TypeNameValue},
 	"XMLNSC": compactTypes, "SOAP": compactTypes, "DataObject": compactTypes,
 	"XML": genericTypes, "XMLNS": genericTypes,
-	"JSON":    {"Object": json.Object, "Array": json.Array, "NameValue": tree.TypeNameValue},
+	"JSON":    {"Object": json.Object, "Array": json.Array, "Field": tree.TypeNameValue, "NameValue": tree.TypeNameValue},
 	"MQRFH2":  rfh2Types,
 	"MQRFH2C": rfh2Types,
 	"DFDL":    {"Folder": tree.TypeName, "Field": tree.TypeNameValue, "BitStream": xml.BitStream},
@@ -49,6 +49,8 @@ var compactTypes = typeNames{
 	"Comment": xml.Comment, "ProcessingInstruction": xml.ProcessingInstruction,
 	"BitStream": xml.BitStream, "Bitstream": xml.BitStream,
 	"AsisElementContent": xml.AsisElementContent, "base64Binary": xml.Base64Binary,
+	"Element": xml.Element, "AnyValue": xml.AnyValue,
+	"AnyPCData": xml.AnyPCData, "AnyCData": xml.AnyCData, "AnyHybrid": xml.AnyHybrid,
 }
 
 var genericTypes = typeNames{
@@ -129,6 +131,10 @@ func TypeMask(t tree.Type) tree.Type {
 		return ^(3 | xml.Base64Binary)
 	case xml.Attribute, xml.NamespaceDecl, xml.EntityDefinition:
 		return ^(1 | xml.Base64Binary)
+	case xml.Element, xml.AnyValue:
+		return ^(tree.TypeNameValue ^ t.Generic() | xml.EitherKind | xml.AnyForm | 3 | xml.Base64Binary)
+	case xml.AnyPCData, xml.AnyCData, xml.AnyHybrid:
+		return ^(tree.TypeName | xml.EitherKind | xml.Base64Binary)
 	case xml.Base64Binary:
 		return ^tree.TypeNameValue
 	}

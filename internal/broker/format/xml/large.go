@@ -16,11 +16,16 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
-// largeTags is how many tags make a document large. Its whole tree would take
-// about 100 MB; below that, reading it once is worth more than the memory.
-const largeTags = 1 << 20
+// Past either of these, a whole tree can take 100 MB. Below them, reading the
+// text only once is worth more than the memory.
+const (
+	largeLength = 16 << 20
+	largeTags   = 1 << 20
+)
 
-func isLarge(text string) bool { return len(text) > largeTags && strings.Count(text, "<") > largeTags }
+func isLarge(text string) bool {
+	return len(text) > largeLength || len(text) > largeTags && strings.Count(text, "<") > largeTags
+}
 
 type sizes struct {
 	batch  int // the text that one step turns into children; an element of this length is large

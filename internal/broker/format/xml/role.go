@@ -42,7 +42,7 @@ func compactRole(t tree.Type) role {
 		return roleElement
 	}
 	switch t &^ Base64Binary {
-	case Folder, Field, CDataField, HybridField:
+	case Folder, Field, CDataField, HybridField, Element:
 		return roleElement
 	case Attribute, SingleAttribute:
 		return roleAttribute

@@ -29,6 +29,20 @@ const (
 	Base64Binary tree.Type = 0x00000010
 )
 
+// These are for paths: each matches several of XMLNSC's types, and no parsed field has one.
+const (
+	Element   = Folder | EitherKind | AnyForm // a Folder or any Field
+	AnyValue  = Value | EitherKind | AnyForm  // any Field or any Value
+	AnyPCData = Value | EitherKind
+	AnyCData  = CDataValue | EitherKind
+	AnyHybrid = HybridValue | EitherKind
+
+	// EitherKind also matches what has both a name and a value.
+	EitherKind tree.Type = 0x00010000
+	// AnyForm matches text whether or not it is CDATA.
+	AnyForm tree.Type = 0x00020000
+)
+
 // The field types of XMLNS and XML, which IBM calls the generic XML parsers.
 const (
 	GenericElement      tree.Type = 0x01000000
