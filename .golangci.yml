@@ -18,6 +18,9 @@ linters:
     - unparam
     - usetesting
   settings:
+    errcheck:
+      # It returns the finding that it added, which happens to be an error.
+      exclude-functions: ["(*github.com/sluicemq/sluice/internal/finding.List).Add"]
     funlen:
       lines: 100
       statements: 60

@@ -30,12 +30,15 @@ func NewFile(name string, data []byte) File {
 	return File{name, string(text)}
 }
 
-// The parts of a running program.
 type (
-	Module      = compile.Module
-	Node        = compile.Node
+	// A Module is the compiled code of a node.
+	Module = compile.Module
+	// A Node is a module that is bound to its host.
+	Node = compile.Node
+	// A Propagation is what a PROPAGATE statement asks for.
 	Propagation = compile.Propagation
-	Kind        = syntax.ModuleKind
+	// A Kind names the node that a module is for.
+	Kind = syntax.ModuleKind
 )
 
 // The kinds of module.

@@ -32,7 +32,8 @@ func (c *compiler) block(body []syntax.Stmt, loop syntax.Stmt) statement {
 		for i := range list {
 			s := &list[i]
 			m.begin(s.at)
-			o, exits := onward, false
+			var o outcome
+			var exits bool
 			if s.handlers == nil {
 				o = s.run(m)
 			} else if o, exits = m.guarded(s.run, s.handlers); exits && loop != nil {

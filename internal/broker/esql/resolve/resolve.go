@@ -58,28 +58,25 @@ func Resolve(files []*syntax.File) *Program {
 	return r.Program
 }
 
-func (r *resolver) add(at *finding.Position, class finding.Class, prefix, format string, args ...any) *finding.Finding {
-	f := r.Findings.Add(*at, class, "%s%s", prefix, fmt.Sprintf(format, args...))
-	if class != finding.Warning {
-		r.unit.Findings = append(r.unit.Findings, f)
-	}
-	return f
+func (r *resolver) stop(f *finding.Finding) {
+	r.Findings, r.unit.Findings = append(r.Findings, f), append(r.unit.Findings, f)
 }
 
 func (r *resolver) invalid(at *finding.Position, format string, args ...any) {
-	r.add(at, finding.Syntax, bip.Syntax.String()+": syntax error: ", format, args...)
+	r.stop(&finding.Finding{Position: *at, Class: finding.Syntax, Message: bip.Syntax.String() + ": syntax error: " + fmt.Sprintf(format, args...)})
 }
 
-func (r *resolver) unresolved(at *finding.Position, format string, args ...any) *finding.Finding {
-	return r.add(at, finding.Unresolved, bip.UnknownName.String()+": unresolved name: ", format, args...)
+func (r *resolver) unresolved(at *finding.Position, format string, args ...any) {
+	message := bip.UnknownName.String() + ": unresolved name: " + fmt.Sprintf(format, args...)
+	r.stop(&finding.Finding{Position: *at, Class: finding.Unresolved, Message: message})
 }
 
 func (r *resolver) unsupported(at *finding.Position, feature, format string, args ...any) {
-	r.add(at, finding.Unsupported, "not supported: ", format, args...).Feature = feature
+	r.stop(&finding.Finding{Position: *at, Class: finding.Unsupported, Message: "not supported: " + fmt.Sprintf(format, args...), Feature: feature})
 }
 
 func (r *resolver) warn(at *finding.Position, format string, args ...any) {
-	r.add(at, finding.Warning, "", format, args...)
+	r.Findings.Add(*at, finding.Warning, format, args...)
 }
 
 // missing notes, once for each unit, ESQL that is sound but relies on a part of the broker that is not there.
@@ -101,7 +98,8 @@ func Unmet(at finding.Position, feature string) *finding.Finding {
 
 func (r *resolver) ambiguous(unit, other *Unit, at *finding.Position, what string, otherAt finding.Position) {
 	r.unit = unit
-	other.Findings = append(other.Findings, r.unresolved(at, "%s is already defined at %s", what, otherAt))
+	r.unresolved(at, "%s is already defined at %s", what, otherAt)
+	other.Findings = append(other.Findings, r.Findings[len(r.Findings)-1])
 }
 
 func (r *resolver) resolveModule() *Module {
@@ -173,7 +171,9 @@ func (r *resolver) members(m *syntax.Members) {
 	r.routine = nil
 	for _, v := range m.Variables {
 		r.unit = r.Globals[v]
-		r.initial(v)
+		if r.initial(v); v.Type.Role == syntax.Reference {
+			r.refuseScalar(v.Initial)
+		}
 	}
 	for _, r.routine = range m.Routines {
 		if r.unit = r.Routines[r.routine]; r.routine.Broken {
@@ -239,6 +239,15 @@ func (r *resolver) alias(s *syntax.Declare) bool {
 		r.scope.declare(v.Name, target)
 	}
 	return true
+}
+
+// refuseScalar refuses to point a reference at a scalar variable where it cannot be an alias.
+func (r *resolver) refuseScalar(e syntax.Expr) {
+	const feature = "a reference to a scalar variable, other than in a routine's DECLARE"
+	p, _ := e.(*syntax.Path)
+	if v := r.Paths[p].Variable; v != nil && !v.Type.HasFields() && !v.Constant {
+		r.unsupported(e.Pos(), feature, feature)
+	}
 }
 
 // IsLocal reports whether a declared variable has a slot of its own.

@@ -93,6 +93,7 @@ func (r *resolver) change(statement syntax.Stmt) {
 	case *syntax.Move:
 		r.reference(s.Reference)
 		r.referent(s.To)
+		r.refuseScalar(s.To)
 		r.identity(&s.Identity)
 	case *syntax.Delete:
 		r.target(s.Target)
