@@ -68,8 +68,8 @@ type PutOptions struct {
 	// ContextFrom is the handle whose last get supplies the context that is passed.
 	ContextFrom Object
 
-	// Action says how the message relates to Original, which lends it properties
-	// and descriptor fields.
+	// Action says how the message relates to Original, which lends it properties.
+	// For the descriptor, see NewReply and NewReport.
 	Action   Action
 	Original *Message
 
@@ -107,9 +107,9 @@ type Action int32
 // that are marked for it, unless it has its own of the same name.
 const (
 	ActionNew     Action = 0
-	ActionForward Action = 1 // the descriptor is the original's
-	ActionReply   Action = 2 // the descriptor is a reply's, by the original's Report options
-	ActionReport  Action = 3 // likewise a report's; the message gives Feedback
+	ActionForward Action = 1
+	ActionReply   Action = 2
+	ActionReport  Action = 3
 )
 
 // GetOptions control a get. The zero value removes the first message, outside

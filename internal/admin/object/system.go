@@ -60,6 +60,7 @@ func SystemObjects() []Definition {
 	objects := []Definition{
 		// A dead-letter queue that refused a message would block the queue it came from.
 		system(LocalQueue, "SYSTEM.DEAD.LETTER.QUEUE", "Messages that could not be delivered", deep+wide+"TRIGTYPE=NONE"),
+		system(LocalQueue, "SYSTEM.DDELAY.LOCAL.QUEUE", "Messages whose delivery is delayed", deep+wide+"TRIGTYPE=NONE"),
 		system(LocalQueue, "SYSTEM.DEFAULT.INITIATION.QUEUE", "Trigger messages", "MAXDEPTH=1000 MAXMSGL=1000 TRIGTYPE=NONE"),
 		system(LocalQueue, "SYSTEM.CHANNEL.INITQ", "Trigger messages for channels", alone+"MAXDEPTH=1000 MAXMSGL=2000"),
 		system(LocalQueue, "SYSTEM.ADMIN.COMMAND.QUEUE", "PCF commands", alone+"DEFPSIST=NO MAXDEPTH=3000 MAXMSGL=32762"),

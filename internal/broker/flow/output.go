@@ -60,7 +60,7 @@ func (o *outputs) handle(conn mq.Conn, queue string) (mq.Object, error) {
 			break
 		}
 	}
-	handle, err := conn.Open(context.Background(), queue, mq.OpenOutput)
+	handle, err := conn.Open(context.Background(), queue, mq.OpenOutput|mq.OpenSetAllContext)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/fnv"
+	"math"
 	"time"
 
 	"github.com/sluicemq/sluice/mq"
@@ -18,9 +19,16 @@ import (
 //	bytes      the ids and the accounting token, each a length byte and that
 //	           many bytes, without trailing zeros
 //	strings    in the order of textFields, each a length byte and that many bytes
-//	extensions a varint length and that many bytes. There are none in format 1;
-//	           the length lets a later one add fields without rewriting messages.
+//	extensions a varint length and that many bytes; there are none in format 1
 //	body       the rest
+//
+// Each extension starts with its kind, as a byte:
+//
+//	delay      varint: Unix milliseconds when it is due; then the queue, as a string
+//	property   name | copy options, varint | user context, a byte | type, a byte | value
+//
+// A property's name, and a string or bytes value, are a varint length and that many
+// bytes. A boolean or an integer is a varint, and so are a float's bits.
 //
 // The backout count is not here, since it changes and a body is written once.
 
@@ -52,16 +60,59 @@ func byteFields(d *mq.Descriptor) [4][]byte {
 	return [...][]byte{d.MessageID[:], d.CorrelationID[:], d.GroupID[:], d.AccountingToken[:]}
 }
 
-func encodeDescriptor(d *mq.Descriptor, now time.Time) []byte {
+const (
+	delayExtension    = 1
+	propertyExtension = 2
+)
+
+// The types of a stored property.
+const (
+	nullType byte = iota
+	boolType
+	int8Type
+	int16Type
+	int32Type
+	int64Type
+	float32Type
+	float64Type
+	stringType
+	bytesType
+)
+
+// timing says, in Unix milliseconds, when time alone changes a message. Zero is never.
+type timing struct {
+	deadline int64
+	delayed
+}
+
+// delayed says when a message on the queue of delayed messages moves on, and where to.
+type delayed struct {
+	due   int64
+	queue string
+}
+
+// next returns the earlier of the two times.
+func (t timing) next() int64 {
+	if t.due == 0 || t.deadline != 0 && t.deadline < t.due {
+		return t.deadline
+	}
+	return t.due
+}
+
+// A storedMessage is a message as it was read from the store.
+type storedMessage struct {
+	mq.Message
+	timing
+}
+
+// encodeHead returns all of a stored message but its body.
+func encodeHead(message *mq.Message, times timing) []byte {
+	d := &message.Descriptor
 	data := make([]byte, 0, 160) // enough for most
 	for _, field := range numberFields(d) {
 		data = binary.AppendVarint(data, int64(*field))
 	}
-	var deadline int64
-	if d.Expiry != mq.ExpiryUnlimited {
-		deadline = now.Add(time.Duration(d.Expiry) * expiryUnit).UnixMilli()
-	}
-	data = binary.AppendVarint(binary.AppendVarint(data, deadline), d.PutTime.UnixMilli())
+	data = binary.AppendVarint(binary.AppendVarint(data, times.deadline), d.PutTime.UnixMilli())
 	for _, field := range byteFields(d) {
 		field = bytes.TrimRight(field, "\x00")
 		data = append(append(data, byte(len(field))), field...)
@@ -69,43 +120,153 @@ func encodeDescriptor(d *mq.Descriptor, now time.Time) []byte {
 	for _, field := range textFields(d) {
 		data = append(append(data, byte(len(*field.value))), *field.value...)
 	}
-	return binary.AppendVarint(data, 0) // no extensions
+	var extensions []byte
+	if times.due != 0 {
+		extensions = binary.AppendVarint(append(extensions, delayExtension), times.due)
+		extensions = append(append(extensions, byte(len(times.queue))), times.queue...)
+	}
+	for i := range message.Properties {
+		extensions = appendProperty(extensions, &message.Properties[i])
+	}
+	return appendLong(data, extensions)
 }
 
-// decodeMessage returns a message whose body is part of data.
-func decodeMessage(data []byte) (*mq.Message, error) {
-	intact := true
-	number := func() int64 {
-		value, size := binary.Varint(data)
-		intact, data = intact && size > 0, data[max(size, 0):]
-		return value
-	}
-	counted := func() (field []byte) {
-		if intact = intact && len(data) > 0 && int(data[0]) < len(data); intact {
-			field, data = data[1:][:data[0]], data[1:][data[0]:]
-		}
-		return field
-	}
+func appendLong[T string | []byte](data []byte, field T) []byte {
+	return append(binary.AppendVarint(data, int64(len(field))), field...)
+}
 
-	message := new(mq.Message)
+func appendProperty(data []byte, p *mq.Property) []byte {
+	data = appendLong(append(data, propertyExtension), mq.PropertyName(p.Name))
+	data = append(binary.AppendVarint(data, int64(p.Copy)), bit(p.UserContext))
+	number := func(kind byte, n int64) []byte { return binary.AppendVarint(append(data, kind), n) }
+	switch value := p.Value.(type) {
+	case bool:
+		return number(boolType, int64(bit(value)))
+	case int8:
+		return number(int8Type, int64(value))
+	case int16:
+		return number(int16Type, int64(value))
+	case int32:
+		return number(int32Type, int64(value))
+	case int64:
+		return number(int64Type, value)
+	case int:
+		return number(int64Type, int64(value))
+	case float32:
+		return number(float32Type, int64(math.Float32bits(value)))
+	case float64:
+		return number(float64Type, int64(math.Float64bits(value)))
+	case string:
+		return appendLong(append(data, stringType), value)
+	case []byte:
+		return appendLong(append(data, bytesType), value)
+	}
+	return append(data, nullType)
+}
+
+func bit(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// A decoder reads fields until one is bad, and gives zeros from then on.
+type decoder struct {
+	data []byte
+	bad  bool
+}
+
+func (d *decoder) number() int64 {
+	value, size := binary.Varint(d.data)
+	if size <= 0 {
+		d.data, d.bad = nil, true
+		return 0
+	}
+	d.data = d.data[size:]
+	return value
+}
+
+func (d *decoder) bytes(length int64) (field []byte) {
+	if length < 0 || length > int64(len(d.data)) {
+		d.data, d.bad = nil, true
+		return nil
+	}
+	field, d.data = d.data[:length:length], d.data[length:]
+	return field
+}
+
+func (d *decoder) byte() byte {
+	if field := d.bytes(1); !d.bad {
+		return field[0]
+	}
+	return 0
+}
+
+func (d *decoder) short() []byte { return d.bytes(int64(d.byte())) }
+
+func (d *decoder) long() []byte { return d.bytes(d.number()) }
+
+// decodeMessage returns a message whose body is part of data.
+func decodeMessage(data []byte) (*storedMessage, error) {
+	d, message := decoder{data: data}, new(storedMessage)
 	for _, field := range numberFields(&message.Descriptor) {
-		*field = int32(number())
+		*field = int32(d.number())
 	}
 	message.Expiry = mq.ExpiryUnlimited
-	if deadline := number(); deadline != 0 {
-		left := time.Until(time.UnixMilli(deadline))
+	if message.deadline = d.number(); message.deadline != 0 {
+		left := time.Until(time.UnixMilli(message.deadline))
 		message.Expiry = int32(min(max(expired, (left+expiryUnit-1)/expiryUnit), maxCode))
 	}
-	message.PutTime = time.UnixMilli(number()).UTC()
+	message.PutTime = time.UnixMilli(d.number()).UTC()
 	for _, field := range byteFields(&message.Descriptor) {
-		copy(field, counted())
+		copy(field, d.short())
 	}
 	for _, field := range textFields(&message.Descriptor) {
-		*field.value = string(counted())
+		*field.value = string(d.short())
 	}
-	if extensions := number(); !intact || extensions != 0 {
+	extensions := decoder{data: d.long()}
+	for len(extensions.data) > 0 {
+		switch extensions.byte() {
+		case delayExtension:
+			message.due, message.queue = extensions.number(), string(extensions.short())
+		case propertyExtension:
+			message.Properties = append(message.Properties, extensions.property())
+		default:
+			return nil, errBadDescriptor
+		}
+	}
+	if d.bad || extensions.bad {
 		return nil, errBadDescriptor
 	}
-	message.Body = data
+	message.Body = d.data
 	return message, nil
+}
+
+func (d *decoder) property() mq.Property {
+	p := mq.Property{Name: string(d.long()), Copy: mq.Copy(d.number()), UserContext: d.byte() != 0}
+	switch d.byte() {
+	case nullType:
+	case boolType:
+		p.Value = d.number() != 0
+	case int8Type:
+		p.Value = int8(d.number())
+	case int16Type:
+		p.Value = int16(d.number())
+	case int32Type:
+		p.Value = int32(d.number())
+	case int64Type:
+		p.Value = d.number()
+	case float32Type:
+		p.Value = math.Float32frombits(uint32(d.number()))
+	case float64Type:
+		p.Value = math.Float64frombits(uint64(d.number()))
+	case stringType:
+		p.Value = string(d.long())
+	case bytesType:
+		p.Value = d.long()
+	default:
+		d.data, d.bad = nil, true
+	}
+	return p
 }

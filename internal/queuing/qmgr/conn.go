@@ -13,8 +13,12 @@ import (
 	"github.com/sluicemq/sluice/mq"
 )
 
+// maxOpenWork bounds a connection's open units of work and leases.
+const maxOpenWork = 10_000
+
 type conn struct {
 	manager *Manager
+	id      mq.ID
 	options mq.ConnectOptions
 	own     *unit // the unit of work of Syncpoint, Commit and Backout
 	// seen is the last position that a pipelined connection has not waited for.
@@ -25,6 +29,7 @@ type conn struct {
 	ended   error // why, or nil
 	handles map[*handle]struct{}
 	work    map[openWork]struct{}
+	async   mq.AsyncStatus
 }
 
 // openWork is a unit that is not empty, or a lease that is not settled.
@@ -34,7 +39,7 @@ type openWork interface{ Release() }
 func (m *Manager) Connect(options mq.ConnectOptions) (mq.LocalConn, error) {
 	options.UserID, options.ApplName = cut(options.UserID, userIDLength), cut(options.ApplName, applNameLength)
 	options.ApplType = cmp.Or(options.ApplType, mq.ApplTypeUnix)
-	c := &conn{manager: m, options: options, handles: map[*handle]struct{}{}, work: map[openWork]struct{}{}}
+	c := &conn{manager: m, id: m.newID(), options: options, handles: map[*handle]struct{}{}, work: map[openWork]struct{}{}}
 	c.own = c.newUnit()
 
 	m.mu.Lock()
@@ -98,9 +103,9 @@ func (c *conn) track(open openWork) error {
 	if c.ended != nil {
 		return c.ended
 	}
-	if _, tracked := c.work[open]; !tracked && len(c.work) >= maxUncommitted {
+	if _, tracked := c.work[open]; !tracked && len(c.work) >= maxOpenWork {
 		return mq.Errorf(mq.ErrSyncpointLimitReached,
-			"the connection has %d open units of work and leases, which is the limit; settle some first", maxUncommitted)
+			"the connection has %d open units of work and leases, which is the limit; settle some first", maxOpenWork)
 	}
 	c.work[open] = struct{}{}
 	return nil
@@ -122,14 +127,6 @@ func (c *conn) await(position store.Position) error {
 		seen = c.seen.Load()
 	}
 	return nil
-}
-
-func (c *conn) commit(txn *store.Txn) error {
-	position, err := txn.Commit(store.Position(c.seen.Load()))
-	if err != nil {
-		return err
-	}
-	return c.await(position)
 }
 
 func (c *conn) backout(txn *store.Txn) error {
@@ -170,23 +167,4 @@ func (c *conn) StateKeys(_ context.Context, prefix string) ([]string, error) {
 		keys[i] = strings.TrimPrefix(key, statePrefix)
 	}
 	return keys, nil
-}
-
-func (c *conn) InquireManager(_ context.Context, selectors ...mq.Selector) (mq.Attributes, error) {
-	if err := c.err(); err != nil {
-		return nil, err
-	}
-	return pick(c.manager.attributes(), selectors, "queue manager "+c.manager.name)
-}
-
-func pick(all mq.Attributes, selectors []mq.Selector, owner string) (mq.Attributes, error) {
-	picked := make(mq.Attributes, len(selectors))
-	for _, selector := range selectors {
-		value, known := all[selector]
-		if !known {
-			return nil, mq.Errorf(mq.ErrSelector, "%s has no attribute %d", owner, selector)
-		}
-		picked[selector] = value
-	}
-	return picked, nil
 }

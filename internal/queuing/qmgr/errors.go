@@ -14,9 +14,8 @@ func storeError(err error, action, object string) error {
 		return nil
 	}
 	reason, advice := mq.ErrResourceProblem, ""
-	_, damaged := errors.AsType[*store.DamageError](err)
 	switch {
-	case damaged:
+	case isDamage(err):
 		reason = mq.ErrObjectDamaged
 	case errors.Is(err, store.ErrFailed):
 		reason, advice = mq.ErrConnectionBroken, "; the outcome is unknown until the server restarts"

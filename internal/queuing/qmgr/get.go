@@ -11,7 +11,7 @@ import (
 func (h *handle) Get(ctx context.Context, options mq.GetOptions) (*mq.Message, error) {
 	h.calls.RLock()
 	defer h.calls.RUnlock()
-	u, err := h.unitFor(options.Syncpoint, options.Unit)
+	u, err := h.conn.unitFor(options.Syncpoint, options.Unit)
 	if err != nil {
 		return nil, err
 	}
@@ -22,23 +22,25 @@ func (h *handle) Get(ctx context.Context, options mq.GetOptions) (*mq.Message, e
 	if err != nil {
 		return nil, err
 	}
-	if u != nil {
-		if err = u.adopt(held); err != nil {
-			h.conn.manager.store.Release(held)
-		}
-	} else {
-		err = storeError(h.conn.remove(held), "get from queue", h.queue.name)
-	}
-	if err != nil {
+	if err := h.conn.remove(u, h.queue, held); err != nil {
 		return nil, err
 	}
 	return message, nil
 }
 
-func (c *conn) remove(held store.Ref) error {
-	txn := c.manager.store.Begin()
-	txn.Remove(held)
-	return c.commit(txn)
+// remove takes a held message off its queue, in u or at once. If it fails, the message is released.
+func (c *conn) remove(u *unit, q *queue, held store.Ref) error {
+	added := false
+	err := c.within(u, func(b *batch) error {
+		b.txn.Remove(held)
+		b.departed(q)
+		added = true
+		return nil
+	})
+	if !added {
+		c.manager.store.Release(held)
+	}
+	return err
 }
 
 // take holds the first message that matches, for the caller to remove or release.
@@ -120,7 +122,11 @@ func (h *handle) match(options *mq.GetOptions, query *store.Query, watcher *stor
 		if !ok {
 			return nil, found.Ref, storeError(err, "get from queue", q.name)
 		}
-		message, err := decodeMessage(found.Payload)
+		decoded, err := decodeMessage(found.Payload)
+		var message *mq.Message
+		if err == nil {
+			message = &decoded.Message
+		}
 		switch {
 		case err != nil:
 		case message.Expiry == expired:

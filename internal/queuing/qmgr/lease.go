@@ -18,12 +18,12 @@ type lease struct {
 }
 
 func (c *conn) Lease(ctx context.Context, object mq.Object, options mq.GetOptions) (*mq.Message, mq.Lease, error) {
-	h, ok := object.(*handle)
-	if !ok || h.conn != c {
-		return nil, nil, mq.Errorf(mq.ErrObjectHandle, "the queue was not opened on this connection; open it here")
+	h, err := c.ownHandle(object)
+	if err != nil {
+		return nil, nil, err
 	}
 	if options.Browse != mq.NoBrowse || options.Syncpoint || options.Unit != nil {
-		return nil, nil, mq.Errorf(mq.ErrOptions, "a lease on queue %s cannot browse or join a unit of work; use AcceptIn", h.queue.name)
+		return nil, nil, mq.Errorf(mq.ErrOptions, "a lease on queue %s cannot browse or join a unit of work; use AcceptIn", h.names.Name)
 	}
 	h.calls.RLock()
 	defer h.calls.RUnlock()
@@ -57,7 +57,7 @@ func (l *lease) settle(how func() (settled bool, err error)) (err error) {
 
 func (l *lease) Accept(context.Context) error {
 	return l.settle(func() (bool, error) {
-		return true, storeError(l.conn.remove(l.held), "get from queue", l.queue.name)
+		return true, l.conn.remove(nil, l.queue, l.held)
 	})
 }
 
@@ -65,7 +65,11 @@ func (l *lease) AcceptIn(given mq.Unit) error {
 	return l.settle(func() (bool, error) {
 		u, err := l.conn.ownUnit(given)
 		if err == nil {
-			err = u.adopt(l.held)
+			err = u.add(func(b *batch) error {
+				b.txn.Remove(l.held)
+				b.departed(l.queue)
+				return nil
+			})
 		}
 		return err == nil, err
 	})

@@ -2,8 +2,13 @@
 // and attributes, and offers them through mq.LocalConn with IBM's rules and
 // reason codes. It knows no protocol and no flow.
 //
+// An open resolves a name to a route (route.go) and makes a handle. A put
+// completes its message (put.go) and adds it to a batch (enqueue.go), which is a
+// unit of work or a commit of its own (batch.go).
+//
 // Puts and gets take no lock that all connections share, other than the store's.
-// Lock order: handle.calls, unit.mu or lease.mu, conn.mu, Manager.mu, the store.
+// Lock order: catalog.changing, handle.calls, handle.putting, lease.mu, unit.mu,
+// conn.mu, Manager.mu, queue.gate, Manager.listing, the store.
 package qmgr
 
 import (
@@ -12,28 +17,26 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
+	"github.com/sluicemq/sluice/internal/codepage"
 	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
 )
 
-// The queue manager's own attributes.
-const (
-	defaultName    = "QM1"
-	maxUncommitted = 10_000 // MAXUMSGS
-	maxHandles     = 256    // MAXHANDS
-)
+const defaultName = "QM1"
 
 // What the store's keys hold.
 const (
-	nameKey     = "name"
-	queuePrefix = "queue/" // a definition, by queue name
-	statePrefix = "state/" // connections' keyed state
+	nameKey      = "name"
+	queuePrefix  = "queue/"  // a definition, by queue name
+	doomedPrefix = "doomed/" // by id, a deleted queue whose messages are still to be removed
+	statePrefix  = "state/"  // connections' keyed state
 )
 
 // Config says which queue manager to open.
@@ -41,6 +44,8 @@ type Config struct {
 	// Name is fixed when the store is made. Empty means whichever it has, or QM1.
 	Name  string
 	Store store.Options
+	// Newline says how a get converts EBCDIC's new line, as qm.ini's ConvEBCDICNewline does. Blank means NL_TO_LF.
+	Newline string
 }
 
 // A Manager is a running queue manager.
@@ -52,11 +57,21 @@ type Manager struct {
 	lastID    atomic.Uint64
 	catalog   catalog
 
-	mu          sync.Mutex
-	queues      map[string]*queue
-	lastQueueID store.QueueID
-	conns       map[*conn]struct{}
-	stopped     bool
+	newline codepage.Newline
+	logger  *slog.Logger
+	batches sync.Pool
+	chores  chores
+
+	// mu is held through each open, close and change of a definition.
+	mu           sync.Mutex
+	lastQueueID  store.QueueID
+	freeQueueIDs []store.QueueID // of temporary queues that have gone
+	conns        map[*conn]struct{}
+	stopped      bool
+
+	// Writing queues takes both mu and listing, and reading it takes either.
+	listing sync.RWMutex
+	queues  map[string]*queue
 }
 
 // Open recovers a queue manager from its store, or makes a new one.
@@ -66,28 +81,40 @@ func Open(config Config) (*Manager, error) {
 			return nil, err
 		}
 	}
+	newline, err := codepage.ParseNewline(cmp.Or(config.Newline, "NL_TO_LF"))
+	if err != nil {
+		return nil, err
+	}
 	opened, err := store.Open(config.Store)
 	if err != nil {
 		return nil, err
 	}
-	m := &Manager{store: opened, queues: map[string]*queue{}, conns: map[*conn]struct{}{}}
+	m := &Manager{
+		store: opened, newline: newline, logger: cmp.Or(config.Store.Logger, slog.New(slog.DiscardHandler)),
+		queues: map[string]*queue{}, conns: map[*conn]struct{}{},
+	}
 	if err = m.loadName(config.Name); err == nil {
+		m.startIDs()
 		err = m.loadCatalog()
 	}
 	if err == nil {
 		err = m.loadQueues()
 	}
 	if err != nil {
+		m.chores.stop()
 		return nil, errors.Join(err, opened.Close())
 	}
+	m.planFirstSweeps()
+	return m, nil
+}
 
-	// IBM's form: a tag, the start of the name, and 8 unique bytes. Counting
-	// from a random number keeps them unique whatever the clock does.
+// startIDs prepares ids in IBM's form: a tag, the start of the name, and 8 unique
+// bytes. Counting from a random number keeps them unique whatever the clock does.
+func (m *Manager) startIDs() {
 	copy(m.idPrefix[:], fmt.Sprintf("AMQ %-12.12s", m.name))
 	var start [8]byte
 	rand.Read(start[:])
 	m.lastID.Store(binary.BigEndian.Uint64(start[:]))
-	return m, nil
 }
 
 func (m *Manager) loadName(wanted string) error {
@@ -152,9 +179,10 @@ func (m *Manager) Close() error {
 	for _, c := range conns {
 		c.end(m.errStopped())
 	}
+	m.chores.stop()
 	var errs []error
 	for _, q := range queues {
-		if q.attribute(mq.AttrNonPersistentClass) != mq.NonPersistentHigh {
+		if q.temporary || q.attribute(mq.AttrNonPersistentClass) != mq.NonPersistentHigh {
 			continue
 		}
 		if err := m.store.Preserve(q.messages); err != nil {
@@ -167,6 +195,9 @@ func (m *Manager) Close() error {
 func (m *Manager) errStopped() error {
 	return mq.Errorf(mq.ErrQueueManagerStopping, "queue manager %s is stopping; connect again when it has restarted", m.name)
 }
+
+// limit returns one of the queue manager's own numbers.
+func (m *Manager) limit(selector mq.Selector) int { return int(m.attributes()[selector].Int) }
 
 func (m *Manager) newID() mq.ID {
 	id := m.idPrefix

@@ -3,12 +3,13 @@ package qmgr
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
-	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
 )
+
+// maxDelay is the longest expiry, which is a little over three years.
+const maxDelay = maxCode * expiryUnit
 
 func (h *handle) Put(ctx context.Context, message *mq.Message, options mq.PutOptions) error {
 	h.calls.RLock()
@@ -16,116 +17,111 @@ func (h *handle) Put(ctx context.Context, message *mq.Message, options mq.PutOpt
 	if err := h.check(ctx, mq.OpenOutput, mq.ErrNotOpenForOutput, "output"); err != nil {
 		return err
 	}
-	u, err := h.unitFor(options.Syncpoint, options.Unit)
+	u, err := h.conn.unitFor(options.Syncpoint, options.Unit)
 	if err != nil {
 		return err
 	}
-	q, attributes, now := h.queue, *h.queue.attributes.Load(), time.Now()
-	if err := q.admit(attributes, message); err != nil {
+	err = h.put(u, message, &options)
+	if err != nil {
+		h.conn.callFailed(failedPut, h.descriptor, err)
+	}
+	if !options.Async {
 		return err
 	}
-	stored := message.Descriptor
-	if err := h.conn.complete(&stored, options, now); err != nil {
-		return err
+	h.conn.noteAsync(h.names, message.Warning, err)
+	if err != nil && u != nil && h.persistence(message) != mq.NotPersistent {
+		return u.forbidCommit(err)
 	}
-	if reason, problem := validate(&stored); reason != 0 {
-		return mq.Errorf(reason, "cannot put to queue %s: %s", q.name, problem)
-	}
-	generated := stored
-	h.conn.manager.resolveDefaults(&stored, attributes)
+	return nil
+}
 
-	put := store.Message{
-		Prefix:          encodeDescriptor(&stored, now),
-		Body:            message.Body,
-		Priority:        deliveryPriority(stored.Priority, attributes),
-		Persistent:      stored.Persistence == mq.Persistent,
-		MessageHash:     hashID(stored.MessageID),
-		CorrelationHash: hashID(stored.CorrelationID),
+// persistence is what a message would have on this handle, as far as is known without a put.
+func (h *handle) persistence(message *mq.Message) mq.Persistence {
+	if message.Persistence == mq.PersistenceAsQueueDefault && h.route != nil {
+		return h.route.path[0].settings.Load().persistence
 	}
-	maxDepth := int(attributes[mq.AttrMaxDepth].Int)
-	add := func(txn *store.Txn) error {
-		err := txn.Put(q.messages, put, maxDepth)
-		if errors.Is(err, store.ErrQueueFull) {
-			return mq.Errorf(mq.ErrQueueFull,
-				"queue %s holds %d messages, which is its MAXDEPTH; get some, or raise it with ALTER QLOCAL", q.name, maxDepth)
+	return message.Persistence
+}
+
+func (h *handle) put(u *unit, message *mq.Message, options *mq.PutOptions) error {
+	if options.LogicalOrder || message.Flags&(inGroup|isSegment) != 0 {
+		h.putting.Lock()
+		defer h.putting.Unlock()
+	}
+	completed := *message
+	if err := h.complete(&completed, options); err != nil {
+		return err
+	}
+	next, err := h.number(&completed, options.LogicalOrder, u != nil)
+	if err != nil {
+		return err
+	}
+	err = h.conn.within(u, func(b *batch) (err error) {
+		if h.topic != nil {
+			err = h.publish(b, &completed, options)
+		} else {
+			err = b.put(h.route, &completed, carriage{delay: options.Delay})
 		}
-		return storeError(err, "put to queue", q.name)
-	}
-	if u != nil {
-		err = u.add(add)
-	} else {
-		txn := h.conn.manager.store.Begin()
-		if err = add(txn); err == nil {
-			err = storeError(h.conn.commit(txn), "put to queue", q.name)
+		if err == nil {
+			advance(b, &h.putPlace, next)
 		}
-	}
+		return err
+	})
 	if err == nil {
-		message.Descriptor = generated
+		message.Descriptor, message.Warning, message.Resolved = completed.Descriptor, completed.Warning, h.names.Resolved
 	}
 	return err
 }
 
-func (q *queue) admit(attributes mq.Attributes, message *mq.Message) error {
-	length := len(message.Body)
-	switch limit := int(attributes[mq.AttrMaxMessageLength].Int); {
-	case attributes[mq.AttrInhibitPut].Int != 0:
-		return mq.Errorf(mq.ErrPutInhibited, "puts to queue %s are disabled; allow them with ALTER QLOCAL('%[1]s') PUT(ENABLED)", q.name)
-	case length > message.LengthLimit(mq.MaxMessageLength):
-		return mq.Errorf(mq.ErrMessageTooBigForQueueManager,
-			"the message for queue %s has %d bytes, and no message may have more than %d; split it", q.name, length, mq.MaxMessageLength)
-	case length > message.LengthLimit(limit):
-		return mq.Errorf(mq.ErrMessageTooBigForQueue,
-			"the message has %d bytes, and the MAXMSGL of queue %s is %d; raise it with ALTER QLOCAL", length, q.name, limit)
-	}
-	return nil
-}
-
-// complete fills in the fields that a put gives back: the ids and the context.
-func (c *conn) complete(d *mq.Descriptor, options mq.PutOptions, now time.Time) error {
+// complete fills in what a put gives back, which is the ids and the context, gathers
+// the properties, and checks them all. As in the MQI, the values that mean "as the
+// queue says" stay, so that the caller can use the descriptor for another queue.
+func (h *handle) complete(message *mq.Message, options *mq.PutOptions) error {
+	m, d := h.conn.manager, &message.Descriptor
 	if options.NewMessageID || d.MessageID.IsZero() {
-		d.MessageID = c.manager.newID()
+		d.MessageID = m.newID()
 	}
 	if options.NewCorrelationID {
-		d.CorrelationID = c.manager.newID()
+		d.CorrelationID = m.newID()
 	}
-	switch options.Context {
-	case mq.DefaultContext:
-		d.UserID, d.AccountingToken, d.ApplIdentity = c.options.UserID, [32]byte{}, ""
-		fallthrough
-	case mq.SetIdentityContext:
-		d.PutApplType, d.PutApplName, d.ApplOrigin = c.options.ApplType, c.options.ApplName, ""
-		d.PutTime = now.UTC().Truncate(10 * time.Millisecond)
-	case mq.NoContext:
-		d.UserID, d.AccountingToken, d.ApplIdentity = "", [32]byte{}, ""
-		d.PutApplType, d.PutApplName, d.PutTime, d.ApplOrigin = 0, "", time.Time{}, ""
-	case mq.SetAllContext:
-	default:
-		return mq.Errorf(mq.ErrOptions, "context option %d is unknown", options.Context)
+	if options.Delay < 0 || options.Delay > maxDelay {
+		return mq.Errorf(mq.ErrPutOptions, "cannot put to %s: the delay of %v is not between 0 and %v", h, options.Delay, maxDelay)
+	}
+	if err := cmp.Or(h.fillContext(message, options), inherit(message, options)); err != nil {
+		return err
+	}
+	reason, problem := validate(d)
+	if reason == 0 {
+		reason, problem = m.validateProperties(message)
+	}
+	if reason != 0 {
+		return mq.Errorf(reason, "cannot put to %s: %s", h, problem)
+	}
+	if message.Warning = 0; d.Priority > mq.MaxPriority {
+		message.Warning = mq.ErrPriorityExceedsMaximum
 	}
 	return nil
 }
 
-// resolveDefaults replaces the values that mean "as the queue says". As in the
-// MQI, the caller's descriptor keeps them, so it can be used for another queue.
-func (m *Manager) resolveDefaults(d *mq.Descriptor, attributes mq.Attributes) {
-	if d.Priority == mq.PriorityAsQueueDefault {
-		d.Priority = attributes[mq.AttrDefaultPriority].Int
+func (c *conn) Put1(ctx context.Context, od mq.ObjectDescriptor, message *mq.Message, options mq.PutOptions) error {
+	if options.LogicalOrder {
+		return mq.Errorf(mq.ErrOptions, "a put in logical order needs a handle; open %.80s first", od.Name)
 	}
-	if d.Persistence == mq.PersistenceAsQueueDefault {
-		d.Persistence = mq.Persistence(attributes[mq.AttrDefaultPersistence].Int)
+	h, err := c.open(ctx, od, mq.OpenOutput|mq.OpenSetAllContext, false)
+	if err != nil {
+		c.callFailed(failedPut, od, err)
+		return err
 	}
-	d.CCSID = cmp.Or(d.CCSID, mq.CCSIDUTF8)
-	if d.ReplyToQueue == "" {
-		d.ReplyToQueueManager = ""
-	} else {
-		d.ReplyToQueueManager = cmp.Or(d.ReplyToQueueManager, m.name)
-	}
+	defer h.close()
+	return h.Put(ctx, message, options)
 }
 
-// deliveryPriority decides a message's place. Its descriptor keeps the priority it was given.
-func deliveryPriority(priority int32, attributes mq.Attributes) int {
-	if attributes[mq.AttrDeliverySequence].Int == mq.DeliveryFIFO {
-		priority = attributes[mq.AttrDefaultPriority].Int
+func putTime() time.Time { return time.Now().UTC().Truncate(10 * time.Millisecond) }
+
+// sign makes the queue manager the origin of a message, and gives it an id if it has none.
+func (m *Manager) sign(d *mq.Descriptor) {
+	if d.MessageID.IsZero() {
+		d.MessageID = m.newID()
 	}
-	return int(min(priority, store.MaxPriority))
+	d.PutApplType, d.PutApplName, d.PutTime, d.ApplOrigin = mq.ApplTypeManager, cut(m.name, applNameLength), putTime(), ""
 }

@@ -1,11 +1,13 @@
 package qmgr
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,17 +16,84 @@ import (
 	"github.com/sluicemq/sluice/mq"
 )
 
+// A queue is a queue of any type. Only a local one ever has messages.
 type queue struct {
 	name     string
 	id       store.QueueID
 	messages *store.Queue
-	// An ALTER swaps in a new map, so puts and gets read it without a lock.
-	attributes atomic.Pointer[mq.Attributes]
+	// A temporary queue is not stored, and nor are its messages.
+	temporary bool
+	// An ALTER swaps in new settings, so puts and gets read them without a lock.
+	settings atomic.Pointer[settings]
 
-	// Open handles, guarded by Manager.mu.
-	handles, readers, writers int
+	// A put holds gate for reading, so that none lands on a queue as it is deleted.
+	gate    sync.RWMutex
+	deleted atomic.Bool
+
+	// Open handles, changed under Manager.mu.
+	handles, readers, writers atomic.Int32
 	exclusive                 bool
+
+	lastPut, lastGet atomic.Int64 // Unix milliseconds
+	sweeper          sweeper
+	watch            queueWatch
 }
+
+// settings are a queue's attributes, with those that each put or get reads at hand.
+type settings struct {
+	attributes mq.Attributes // must not be changed
+	// routing counts the changes that may have made a name resolve differently.
+	routing int
+
+	kind                       int32
+	putInhibited, getInhibited bool
+	transmission, fifo         bool
+	maxDepth, maxLength        int
+	priority, expiryCap        int32
+	persistence                mq.Persistence
+	stream                     string
+}
+
+var routingAttributes = []mq.Selector{
+	mq.AttrTarget, mq.AttrTargetType, mq.AttrRemoteQueue, mq.AttrRemoteQueueManager, mq.AttrTransmissionQueue, mq.AttrUsage,
+}
+
+// configure lets attributes take effect. The caller holds Manager.mu.
+func (q *queue) configure(attributes mq.Attributes) {
+	s := &settings{
+		attributes:   attributes,
+		kind:         attributes[mq.AttrQueueType].Int,
+		putInhibited: attributes[mq.AttrInhibitPut].Int != 0,
+		getInhibited: attributes[mq.AttrInhibitGet].Int != 0,
+		transmission: attributes[mq.AttrUsage].Int == mq.UsageTransmission,
+		fifo:         attributes[mq.AttrDeliverySequence].Int == mq.DeliveryFIFO,
+		maxDepth:     int(attributes[mq.AttrMaxDepth].Int),
+		maxLength:    int(attributes[mq.AttrMaxMessageLength].Int),
+		priority:     attributes[mq.AttrDefaultPriority].Int,
+		expiryCap:    attributes[mq.AttrCapExpiry].Int,
+		persistence:  mq.Persistence(attributes[mq.AttrDefaultPersistence].Int),
+		stream:       attributes[mq.AttrStreamQueue].Text,
+	}
+	if old := q.settings.Load(); old != nil {
+		s.routing = old.routing
+		if slices.ContainsFunc(routingAttributes, func(a mq.Selector) bool { return old.attributes[a] != attributes[a] }) {
+			s.routing++
+		}
+	}
+	q.settings.Store(s)
+}
+
+// attributes returns the queue's definition, which the caller must not change.
+func (q *queue) attributes() mq.Attributes { return q.settings.Load().attributes }
+
+func (q *queue) attribute(selector mq.Selector) int32 { return q.attributes()[selector].Int }
+
+func (q *queue) text(selector mq.Selector) string { return q.attributes()[selector].Text }
+
+func (q *queue) kind() int32 { return q.settings.Load().kind }
+
+// keyword names the queue's type as MQSC does.
+func (q *queue) keyword() string { return object.Queue.Variant(q.kind()).Keyword }
 
 // A definition is a queue as the store holds it, in JSON.
 type definition struct {
@@ -32,13 +101,32 @@ type definition struct {
 	Attributes mq.Attributes `json:"attributes"`
 }
 
-func (q *queue) attribute(selector mq.Selector) int32 { return (*q.attributes.Load())[selector].Int }
-
 func checkName(kind, name string) error {
 	if err := object.CheckName(name); err != nil {
 		return mq.Errorf(mq.ErrObjectName, "%.80q cannot name a %s: %w", name, kind, err)
 	}
 	return nil
+}
+
+// withDefaults returns a whole definition, of a local queue unless given says
+// otherwise, or nil if the type is unknown.
+func withDefaults(given mq.Attributes) mq.Attributes {
+	kind := cmp.Or(given[mq.AttrQueueType].Int, mq.QueueLocal)
+	table := object.Queue.Variant(kind)
+	if table == nil {
+		return nil
+	}
+	attributes := table.Defaults()
+	if kind == mq.QueueLocal {
+		attributes[mq.AttrDefinitionType] = mq.Value{Int: mq.Predefined}
+	}
+	maps.Copy(attributes, given)
+	attributes[mq.AttrQueueType] = mq.Value{Int: kind}
+	return attributes
+}
+
+func (m *Manager) newQueue(name string, id store.QueueID) *queue {
+	return &queue{name: name, id: id, messages: m.store.Queue(id)}
 }
 
 func (m *Manager) loadQueues() error {
@@ -49,19 +137,32 @@ func (m *Manager) loadQueues() error {
 		if err != nil {
 			return err
 		}
-		// Defaults fill in the attributes that a later release has added.
-		stored := definition{Attributes: object.LocalQueue.Defaults()}
+		var stored definition
 		if err := json.Unmarshal(data, &stored); err != nil {
 			return fmt.Errorf("the definition of %s cannot be read: %w", key, err)
 		}
-		q := &queue{name: strings.TrimPrefix(key, queuePrefix), id: stored.ID, messages: m.store.Queue(stored.ID)}
-		q.attributes.Store(&stored.Attributes)
+		attributes := withDefaults(stored.Attributes) // a later release may have added some
+		if attributes == nil {
+			return fmt.Errorf("the definition of %s is of an unknown type of queue", key)
+		}
+		q := m.newQueue(strings.TrimPrefix(key, queuePrefix), stored.ID)
+		q.configure(attributes)
 		m.queues[q.name], m.lastQueueID = q, max(m.lastQueueID, q.id)
+	}
+	if err := m.loadDoomed(); err != nil {
+		return err
 	}
 	return m.defineSystemQueues()
 }
 
-// lookUp finds a queue. The caller holds m.mu.
+// findQueue returns a queue of any type, or nil. It does not wait for Manager.mu.
+func (m *Manager) findQueue(name string) *queue {
+	m.listing.RLock()
+	defer m.listing.RUnlock()
+	return m.queues[name]
+}
+
+// lookUp is findQueue for an administrator. The caller holds m.mu.
 func (m *Manager) lookUp(name string) (*queue, error) {
 	if m.stopped {
 		return nil, m.errStopped()
@@ -69,52 +170,91 @@ func (m *Manager) lookUp(name string) (*queue, error) {
 	if q := m.queues[name]; q != nil {
 		return q, nil
 	}
-	if err := object.CheckName(name); err != nil {
-		return nil, mq.Errorf(mq.ErrUnknownObjectName, "queue %.80q cannot exist: %w", name, err)
-	}
-	advice := fmt.Sprintf("create it with DEFINE QLOCAL('%s')", name)
-	if upper := strings.ToUpper(name); m.queues[upper] != nil {
-		advice = "names are case-sensitive, and there is a queue " + upper
-	}
-	return nil, mq.Errorf(mq.ErrUnknownObjectName, "queue %s does not exist on %s; %s", name, m.name, advice)
+	return nil, m.errNoQueue(name)
 }
 
-// DefineQueue creates a local queue, with defaults for the attributes not
-// given. With replace it may redefine one, which keeps its messages.
+func (m *Manager) errNoQueue(name string) error {
+	if err := object.CheckName(name); err != nil {
+		return mq.Errorf(mq.ErrUnknownObjectName, "queue %.80q cannot exist: %w", name, err)
+	}
+	advice := fmt.Sprintf("create it with DEFINE QLOCAL('%s')", name)
+	if upper := strings.ToUpper(name); m.findQueue(upper) != nil {
+		advice = "names are case-sensitive, and there is a queue " + upper
+	}
+	return mq.Errorf(mq.ErrUnknownObjectName, "queue %s does not exist on %s; %s", name, m.name, advice)
+}
+
+// DefineQueue creates a queue, which is local unless AttrQueueType says otherwise,
+// with defaults for the attributes not given. With replace it may redefine one of
+// the same type, which keeps its messages.
 func (m *Manager) DefineQueue(name string, attributes mq.Attributes, replace bool) error {
 	if err := checkName("queue", name); err != nil {
 		return err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	defined := object.LocalQueue.Defaults()
-	maps.Copy(defined, attributes)
-	q := m.queues[name]
-	switch {
-	case q == nil:
-		m.lastQueueID++
-		q = &queue{name: name, id: m.lastQueueID, messages: m.store.Queue(m.lastQueueID)}
-		stamp(defined, mq.AttrCreationDate, mq.AttrCreationTime)
-	case replace:
-		old := *q.attributes.Load()
-		defined[mq.AttrCreationDate], defined[mq.AttrCreationTime] = old[mq.AttrCreationDate], old[mq.AttrCreationTime]
-	default:
-		return mq.Errorf(mq.ErrObjectAlreadyExists, "queue %s already exists; add REPLACE to redefine it", name)
+	defined := withDefaults(attributes)
+	if defined == nil {
+		return mq.Errorf(mq.ErrQueueType, "cannot define queue %s: type %d is unknown", name, attributes[mq.AttrQueueType].Int)
 	}
-	return m.save(q, defined)
+	return m.change(name, func(q *queue) (mq.Attributes, error) {
+		switch {
+		case q == nil:
+			stamp(defined, mq.AttrCreationDate, mq.AttrCreationTime)
+		case !replace:
+			return nil, mq.Errorf(mq.ErrObjectAlreadyExists, "queue %s already exists; add REPLACE to redefine it", name)
+		case q.kind() != defined[mq.AttrQueueType].Int:
+			return nil, mq.Errorf(mq.ErrQueueType, "queue %s is a %s; delete it before giving its name to another type", name, q.keyword())
+		default:
+			old := q.attributes()
+			defined[mq.AttrCreationDate], defined[mq.AttrCreationTime] = old[mq.AttrCreationDate], old[mq.AttrCreationTime]
+			if q.kind() == mq.QueueLocal {
+				defined[mq.AttrDefinitionType] = old[mq.AttrDefinitionType]
+			}
+		}
+		return defined, nil
+	})
 }
 
-// AlterQueue changes some of a queue's attributes.
+// AlterQueue changes some of a queue's attributes. If that changes where its name
+// leads, the handles that came that way fail from then on with ErrObjectChanged.
 func (m *Manager) AlterQueue(name string, changes mq.Attributes) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	q, err := m.lookUp(name)
-	if err != nil {
-		return err
-	}
-	altered := maps.Clone(*q.attributes.Load())
+	return m.change(name, func(q *queue) (mq.Attributes, error) {
+		if q == nil {
+			return nil, m.errNoQueue(name)
+		}
+		return q.altered(changes), nil
+	})
+}
+
+func (q *queue) altered(changes mq.Attributes) mq.Attributes {
+	altered := maps.Clone(q.attributes())
 	maps.Copy(altered, changes)
-	return m.save(q, altered)
+	altered[mq.AttrQueueType] = mq.Value{Int: q.kind()}
+	return altered
+}
+
+// change gives a queue, which is nil if it is new, the attributes that decide returns.
+func (m *Manager) change(name string, decide func(*queue) (mq.Attributes, error)) error {
+	m.mu.Lock()
+	q := m.queues[name]
+	var before mq.Attributes
+	after, err := decide(q)
+	switch {
+	case m.stopped:
+		err = m.errStopped()
+	case err != nil:
+	case q == nil:
+		m.lastQueueID++
+		q = m.newQueue(name, m.lastQueueID)
+		err = m.save(q, after)
+	default:
+		before = q.attributes()
+		err = m.save(q, after)
+	}
+	m.mu.Unlock()
+	if err == nil {
+		m.queueChanged(q, before, after)
+	}
+	return err
 }
 
 func stamp(attributes mq.Attributes, date, clock mq.Selector) {
@@ -122,88 +262,60 @@ func stamp(attributes mq.Attributes, date, clock mq.Selector) {
 	attributes[date], attributes[clock] = mq.Value{Text: now.Format(time.DateOnly)}, mq.Value{Text: now.Format("15.04.05")}
 }
 
-// save stores a definition, and only then lets it take effect.
+// save stores a definition, and only then lets it take effect. The caller holds m.mu.
 func (m *Manager) save(q *queue, attributes mq.Attributes) error {
 	stamp(attributes, mq.AttrAlterationDate, mq.AttrAlterationTime)
-	data, err := json.Marshal(definition{q.id, attributes})
-	if err != nil {
-		return err
+	if !q.temporary {
+		data, err := json.Marshal(definition{q.id, attributes})
+		if err != nil {
+			return err
+		}
+		txn := m.store.Begin()
+		txn.Set(queuePrefix+q.name, data)
+		if err := m.commitDurably(txn); err != nil {
+			return storeError(err, "define queue", q.name)
+		}
 	}
-	txn := m.store.Begin()
-	txn.Set(queuePrefix+q.name, data)
-	if err := m.commitDurably(txn); err != nil {
-		return storeError(err, "define queue", q.name)
+	// Gets may now be inhibited, also those that came by way of an alias.
+	waiting := q
+	if q.settings.Load() != nil && q.kind() == mq.QueueAlias {
+		waiting = cmp.Or(m.queues[q.text(mq.AttrTarget)], q)
 	}
-	q.attributes.Store(&attributes)
+	q.configure(attributes)
+	m.listing.Lock()
 	m.queues[q.name] = q
-	m.store.WakeAll(q.messages) // gets may now be inhibited
+	m.listing.Unlock()
+	m.store.WakeAll(waiting.messages)
 	return nil
 }
 
-// DeleteQueue deletes a queue that nobody has open. Without purge it must be empty.
-func (m *Manager) DeleteQueue(name string, purge bool) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	q, err := m.lookUpClosed(name)
-	if err != nil {
-		return err
-	}
-	if !purge && !m.store.Empty(q.messages) {
-		return mq.Errorf(mq.ErrQueueNotEmpty, "queue %s holds messages or uncommitted work; empty it first, or add PURGE", name)
-	}
-	txn := m.store.Begin()
-	txn.Purge(q.messages)
-	txn.Delete(queuePrefix + name)
-	if err := m.commitDurably(txn); err != nil {
-		return storeError(err, "delete queue", name)
-	}
-	delete(m.queues, name)
-	m.store.Forget(q.messages)
-	return nil
-}
-
-// ClearQueue removes every message from a queue that nobody has open.
-func (m *Manager) ClearQueue(name string) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	q, err := m.lookUpClosed(name)
-	if err != nil {
-		return err
-	}
-	txn := m.store.Begin()
-	txn.Purge(q.messages)
-	return storeError(m.commitDurably(txn), "clear queue", name)
-}
-
-func (m *Manager) lookUpClosed(name string) (*queue, error) {
-	q, err := m.lookUp(name)
-	if err == nil && q.handles > 0 {
-		return nil, mq.Errorf(mq.ErrObjectInUse, "queue %s is open (handles: %d); stop the applications and flows that use it", name, q.handles)
-	}
-	return q, err
-}
-
-// Queue returns a queue's attributes, with its name and its current counts.
+// Queue returns a queue's attributes, with its name and, if it is local, its current counts.
 func (m *Manager) Queue(name string) (mq.Attributes, error) {
 	m.mu.Lock()
 	q, err := m.lookUp(name)
+	m.mu.Unlock()
 	if err != nil {
-		m.mu.Unlock()
 		return nil, err
 	}
-	attributes := maps.Clone(*q.attributes.Load())
-	attributes[mq.AttrQueueName] = mq.Value{Text: name}
-	attributes[mq.AttrOpenInputCount] = mq.Value{Int: int32(q.readers)}
-	attributes[mq.AttrOpenOutputCount] = mq.Value{Int: int32(q.writers)}
+	return m.describe(q)
+}
+
+func (m *Manager) describe(q *queue) (mq.Attributes, error) {
+	attributes := maps.Clone(q.attributes())
+	attributes[mq.AttrQueueName] = mq.Value{Text: q.name}
+	if q.kind() != mq.QueueLocal {
+		return attributes, nil
+	}
+	attributes[mq.AttrOpenInputCount] = mq.Value{Int: q.readers.Load()}
+	attributes[mq.AttrOpenOutputCount] = mq.Value{Int: q.writers.Load()}
 	attributes[mq.AttrCurrentDepth] = mq.Value{Int: int32(m.store.Depth(q.messages))}
-	m.mu.Unlock()
 	// The depth counts commits that may not be on disk yet.
-	return attributes, storeError(m.store.Sync(), "inquire on queue", name)
+	return attributes, storeError(m.store.Sync(), "inquire on queue", q.name)
 }
 
 // QueueNames returns the name of every queue, in order.
 func (m *Manager) QueueNames() []string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.listing.RLock()
+	defer m.listing.RUnlock()
 	return slices.Sorted(maps.Keys(m.queues))
 }

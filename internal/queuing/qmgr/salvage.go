@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/internal/queuing/store/vfs"
-	"github.com/sluicemq/sluice/mq"
 )
 
 // A SalvageReport says what Salvage copied and what it could not.
@@ -38,8 +37,7 @@ func Salvage(from, to vfs.FS) (report SalvageReport, err error) {
 	for _, id := range slices.Sorted(maps.Keys(salvaged.Messages)) {
 		if names[id] == "" {
 			names[id] = fmt.Sprintf("SALVAGED.%d", id)
-			q := &queue{name: names[id], id: id, messages: m.store.Queue(id)}
-			if err := m.save(q, mq.Attributes{}); err != nil { // the next start fills in the defaults
+			if err := m.save(m.newQueue(names[id], id), withDefaults(nil)); err != nil {
 				return report, err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
@@ -21,11 +22,16 @@ type unit struct {
 	conn *conn
 
 	mu         sync.Mutex
-	txn        *store.Txn
+	batch      *batch
+	began      time.Time // zero until it has
 	stateBytes int
 }
 
-func (c *conn) newUnit() *unit { return &unit{conn: c, txn: c.manager.store.Begin()} }
+func (c *conn) newUnit() *unit {
+	u := &unit{conn: c, batch: c.manager.newBatch()}
+	u.batch.inUnit = true
+	return u
+}
 
 func (c *conn) ownUnit(given mq.Unit) (*unit, error) {
 	if u, ok := given.(*unit); ok && u.conn == c {
@@ -34,48 +40,66 @@ func (c *conn) ownUnit(given mq.Unit) (*unit, error) {
 	return nil, mq.Errorf(mq.ErrOptions, "the unit of work belongs to another connection; begin one on this connection")
 }
 
-// add lets change add one thing to the unit.
-func (u *unit) add(change func(*store.Txn) error) error {
+// unitFor returns the unit of work that a call's options choose, or nil.
+func (c *conn) unitFor(syncpoint bool, chosen mq.Unit) (*unit, error) {
+	switch {
+	case chosen == nil && syncpoint:
+		return c.own, nil
+	case chosen == nil:
+		return nil, nil
+	case syncpoint:
+		return nil, mq.Errorf(mq.ErrOptions, "the call gave both Syncpoint and Unit; give one")
+	}
+	return c.ownUnit(chosen)
+}
+
+// add lets change add to the unit. If it fails, the unit is as it was.
+func (u *unit) add(change func(*batch) error) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.txn.Len() >= maxUncommitted {
+	if limit := u.conn.manager.limit(mq.AttrMaxUncommitted); u.batch.txn.Len() >= limit {
 		return mq.Errorf(mq.ErrSyncpointLimitReached,
-			"the unit of work holds %d puts and gets, which is MAXUMSGS; commit more often", maxUncommitted)
+			"the unit of work holds %d puts and gets, which is MAXUMSGS; commit more often", limit)
 	}
 	if err := u.conn.track(u); err != nil {
 		return err
 	}
-	err := change(u.txn)
-	if u.txn.Len() == 0 {
+	err := u.batch.attempt(change)
+	switch {
+	case !u.began.IsZero():
+	case err == nil:
+		u.began = time.Now()
+	default:
 		u.conn.untrack(u)
 	}
 	return err
 }
 
-// adopt makes the unit remove a held message when it commits.
-func (u *unit) adopt(held store.Ref) error {
-	return u.add(func(txn *store.Txn) error {
-		txn.Remove(held)
+func (c *conn) BeginWork(context.Context) error {
+	return c.own.add(func(*batch) error {
+		if !c.own.began.IsZero() {
+			return mq.Errorf(mq.ErrUnitInProgress, "the connection's unit of work has begun; commit it or back it out first")
+		}
 		return nil
 	})
 }
 
 func (u *unit) SetState(key string, value []byte) error {
-	return u.add(func(txn *store.Txn) error {
+	return u.add(func(b *batch) error {
 		if len(key) > maxStateKey || len(value) > maxStateValue || u.stateBytes+len(value) > maxStatePerUnit {
 			return mq.Errorf(mq.ErrDataLength, "state %.80q is too large: a key may have %d bytes, a value %d MiB, and a unit of work %d MiB",
 				key, maxStateKey, maxStateValue>>20, maxStatePerUnit>>20)
 		}
 		u.stateBytes += len(value)
-		txn.Set(statePrefix+key, value)
+		b.txn.Set(statePrefix+key, value)
 		return nil
 	})
 }
 
 func (u *unit) DeleteState(key string) error {
-	return u.add(func(txn *store.Txn) error {
+	return u.add(func(b *batch) error {
 		if len(key) <= maxStateKey { // a longer one cannot be there
-			txn.Delete(statePrefix + key)
+			b.txn.Delete(statePrefix + key)
 		}
 		return nil
 	})
@@ -83,22 +107,26 @@ func (u *unit) DeleteState(key string) error {
 
 // finish ends the unit of work in the way given. It takes no context: a sync is
 // short, and giving up on one would only make the outcome unknown.
-func (u *unit) finish(end func(*store.Txn) error) error {
+func (u *unit) finish(end func(*batch) error) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	defer u.conn.untrack(u)
-	u.stateBytes = 0
+	u.stateBytes, u.began = 0, time.Time{}
 	// The end of the connection may have emptied the unit, which must not pass for a commit.
 	if err := u.conn.err(); err != nil {
-		u.txn.Abort()
+		u.batch.abort()
 		return err
 	}
-	return end(u.txn)
+	return end(u.batch)
 }
 
 func (u *unit) Commit(context.Context) error {
-	return u.finish(func(txn *store.Txn) error {
-		err := storeError(u.conn.commit(txn), "commit on", u.conn.manager.name)
+	return u.finish(func(b *batch) error {
+		c := u.conn
+		position, err := b.commit(store.Position(c.seen.Load()))
+		if err == nil {
+			err = storeError(c.await(position), "commit on", c.manager.name)
+		}
 		if err == nil || errors.Is(err, mq.ErrConnectionBroken) {
 			return err
 		}
@@ -106,11 +134,32 @@ func (u *unit) Commit(context.Context) error {
 	})
 }
 
-func (u *unit) Backout(context.Context) error { return u.finish(u.conn.backout) }
+func (u *unit) Backout(context.Context) error {
+	return u.finish(func(b *batch) error {
+		defer b.ended(false)
+		return u.conn.backout(b.txn)
+	})
+}
 
 func (u *unit) Release() {
-	_ = u.finish(func(txn *store.Txn) error { // an ended connection has released it
-		txn.Abort()
+	_ = u.finish(func(b *batch) error { // an ended connection has released it
+		b.abort()
 		return nil
 	})
+}
+
+// forbidCommit makes the unit's commit a backout, because of a failure that its application has not seen.
+func (u *unit) forbidCommit(failure error) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if err := u.conn.track(u); err != nil {
+		return err
+	}
+	if u.batch.failure == nil {
+		u.batch.failure = failure
+	}
+	if u.began.IsZero() {
+		u.began = time.Now()
+	}
+	return nil
 }

@@ -15,10 +15,12 @@ const (
 	// maxCode bounds expiries, message types and feedback codes.
 	maxCode = 999_999_999
 
-	// Reports that the queue manager itself would have to send.
-	unsupportedReports = mq.ReportArrival | mq.ReportDelivery | mq.ReportExpiration
-	// Reports that the receiving application sends.
-	applicationReports = mq.ReportException | mq.ReportPositiveAction | mq.ReportNegativeAction
+	// The reports that need a queue to go to.
+	anyReport = mq.ReportArrival | mq.ReportDelivery | mq.ReportExpiration | mq.ReportException |
+		mq.ReportPositiveAction | mq.ReportNegativeAction
+	// MQI's rule is to refuse an unknown bit in some parts of a field, and to pass on the rest.
+	refusedReports = 0x101c0000
+	refusedFlags   = 0x00000fe0
 )
 
 // A textField is a string in the descriptor, with IBM's name and length for it.
@@ -63,9 +65,11 @@ func validate(d *mq.Descriptor) (reason mq.Reason, problem string) {
 		return mq.ErrPriority, fmt.Sprintf("Priority is %d; give 0 to 9, or -1 for the queue's default", d.Priority)
 	case d.Persistence < mq.NotPersistent || d.Persistence > mq.PersistenceAsQueueDefault:
 		return mq.ErrPersistence, fmt.Sprintf("Persistence is %d; give 0, 1, or 2 for the queue's default", d.Persistence)
-	case d.Report&unsupportedReports != 0:
-		return mq.ErrReportOptions, "COA, COD and expiration reports are not supported; take them out of Report"
-	case d.ReplyToQueue == "" && (d.Type == mq.Request || d.Report&applicationReports != 0):
+	case d.Report&refusedReports != 0:
+		return mq.ErrReportOptions, fmt.Sprintf("the options %#x in Report are unknown", int32(d.Report&refusedReports))
+	case d.Flags&refusedFlags != 0:
+		return mq.ErrMessageFlags, fmt.Sprintf("the flags %#x in MsgFlags are unknown", d.Flags&refusedFlags)
+	case d.ReplyToQueue == "" && (d.Type == mq.Request || d.Report&anyReport != 0):
 		return mq.ErrMissingReplyToQueue, "the message asks for a reply or a report; name a queue for it in ReplyToQ"
 	}
 	return 0, ""

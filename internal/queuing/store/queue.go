@@ -52,6 +52,7 @@ type Queue struct {
 	uncommitted int                 // puts in open transactions
 	firstFree   Token               // every entry below it is held
 	lastBackout Position            // what the backout counts depend on
+	returns     *returnLog          // nil until a Sieve needs it
 	lines       map[line]*list.List // of watchers
 }
 
@@ -112,6 +113,7 @@ func (q *Queue) release(token Token) {
 	released.held = false
 	q.held--
 	q.depths[token.priority()]++
+	q.returns.add(token)
 	q.offer(*released)
 }
 
@@ -122,16 +124,27 @@ func (q *Queue) offer(message entry) {
 	q.wakeFor(message)
 }
 
-// find returns the first entry that is not held and that query matches. If the
-// query names an id, its index must be complete.
+// find returns the first entry that query matches. If the query names an id, its
+// index must be complete.
 func (q *Queue) find(query Query) (entry, bool) {
-	from := max(query.After+1, q.firstFree)
-	if kind, byID := query.idKind(); byID {
-		return q.findByID(kind, query, from)
+	switch {
+	case query.Token != 0:
+		found, ok := q.entries.Get(query.Token.key())
+		return found, ok && query.matches(found) && (!found.held || query.EvenHeld)
+	case query.Sieve != nil:
+		return query.Sieve.find(q, query)
 	}
-	for candidate := range q.entries.From(from.key()) {
+	return q.seek(query, query.After+1)
+}
+
+// seek returns the first entry from a token on that is not held and has the query's ids.
+func (q *Queue) seek(query Query, from Token) (entry, bool) {
+	if kind, byID := query.idKind(); byID {
+		return q.findByID(kind, query, max(from, q.firstFree))
+	}
+	for candidate := range q.entries.From(max(from, q.firstFree).key()) {
 		if !candidate.held {
-			if query.After == 0 {
+			if from <= max(q.firstFree, 1) {
 				q.firstFree = candidate.token
 			}
 			return candidate, true

@@ -16,6 +16,13 @@ type Query struct {
 	After Token
 	// Except skips messages whose hashes matched but whose ids did not.
 	Except []Token
+	// Sieve, if not nil, skips the messages that the reader has rejected.
+	Sieve *Sieve
+	// Token asks for one message alone, and with EvenHeld finds it though it is held.
+	Token    Token
+	EvenHeld bool
+	// Head, if not zero, lets Find read only this many bytes of a longer payload, unchecked.
+	Head int
 	// Hold hides the message from other queries until it is removed or released.
 	Hold bool
 }
@@ -25,9 +32,9 @@ func (q Query) hashes() [2]uint32 { return [2]uint32{q.MessageHash, q.Correlatio
 // idKind returns the id to look the message up by, if the query names any.
 func (q Query) idKind() (idKind, bool) {
 	if q.MessageHash != 0 {
-		return byMessageID, true
+		return byMessageID, q.Token == 0
 	}
-	return byCorrelationID, q.CorrelationHash != 0
+	return byCorrelationID, q.CorrelationHash != 0 && q.Token == 0
 }
 
 func (q Query) matches(message entry) bool {
@@ -50,6 +57,7 @@ type Ref struct {
 type Found struct {
 	Ref
 	Payload  []byte // the caller's to keep
+	Size     int    // of the whole payload
 	Backouts int
 	// Position must be durable before anything about the message leaves the process.
 	Position Position
@@ -84,10 +92,74 @@ func (s *Store) Find(queue *Queue, query Query, watcher *Watcher) (found Found, 
 	if message.backouts > 0 {
 		found.Position = max(found.Position, queue.lastBackout)
 	}
-	if found.Payload, err = s.readMessageAndUnlock(message); err != nil && query.Hold {
+	if found.Size = s.sizeOf(message); query.Head != 0 && found.Size > query.Head {
+		found.Payload, err = s.readHeadAndUnlock(message, query.Head)
+	} else {
+		found.Payload, err = s.readMessageAndUnlock(message)
+	}
+	if err != nil && query.Hold {
 		s.Release(found.Ref)
 	}
 	return found, err == nil, err
+}
+
+func (s *Store) sizeOf(message entry) int {
+	if !message.shares {
+		return int(message.body.size)
+	}
+	body, _ := s.state.shared.Get(numberKey(s.state.sharedBy(message)))
+	return int(message.body.size) + int(body.at.size)
+}
+
+// readHeadAndUnlock returns at most limit bytes of what a message does not share.
+// A part of a payload has no checksum, so only a whole one is checked.
+func (s *Store) readHeadAndUnlock(message entry, limit int) ([]byte, error) {
+	if int(message.body.size) <= limit {
+		return s.readAndUnlock(message.body)
+	}
+	p, head := s.pin(message.body), make([]byte, limit)
+	s.mu.Unlock()
+	if p.file == nil {
+		copy(head, p.data)
+		return head, p.err
+	}
+	if p.segment == nil {
+		defer s.state.volatile.unpin(p.at)
+	} else {
+		defer p.segment.readers.Add(-1)
+	}
+	count, _ := p.file.ReadAt(head, int64(p.at.offset)) // reading all of it will say what is wrong
+	return head[:count], nil
+}
+
+// A Presence says whether a message is on its queue.
+type Presence int
+
+// A held message may yet come back.
+const (
+	Gone Presence = iota
+	Held
+	Available
+)
+
+// Presence says what has become of a message.
+func (s *Store) Presence(queue *Queue, token Token) Presence {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch message, found := queue.entries.Get(token.key()); {
+	case !found:
+		return Gone
+	case message.held:
+		return Held
+	}
+	return Available
+}
+
+// Uncommitted counts the puts to a queue that open transactions have.
+func (s *Store) Uncommitted(queue *Queue) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return queue.uncommitted
 }
 
 // Hold holds a message that was found without it, unless it has gone or is held.

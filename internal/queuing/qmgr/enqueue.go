@@ -1,0 +1,212 @@
+package qmgr
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/sluicemq/sluice/internal/mqheader"
+	"github.com/sluicemq/sluice/internal/queuing/store"
+	"github.com/sluicemq/sluice/mq"
+)
+
+const (
+	// segmentUnit divides the length of each segment that the queue manager makes, but the last.
+	segmentUnit = 16
+	// transmissionOverhead is an MQXQH and an MQMDE.
+	transmissionOverhead = mqheader.TransmissionLength + 72
+)
+
+// carriage says how a message travels, apart from what it is.
+type carriage struct {
+	// shared, if not nil, has the bytes of the message's body, which are then stored
+	// once for all the puts of the batch that give it.
+	shared   *store.SharedBody
+	delay    time.Duration
+	streamed bool // it is a copy for a STREAMQ, and gets no copy of its own
+}
+
+// put adds a message, which has its ids and context, to the queue at the end of r.
+// It leaves message as it is. If it fails, the caller must give up what it has
+// added, as batch.attempt does.
+func (b *batch) put(r *route, message *mq.Message, via carriage) error {
+	if err := r.checkPut(); err != nil {
+		return err
+	}
+	resolved := *message
+	b.manager.resolveDefaults(&resolved.Descriptor, r)
+	room := min(r.queue.settings.Load().maxLength, b.manager.limit(mq.AttrMaxMessageLength))
+	if r.remote {
+		room -= transmissionOverhead
+	}
+	if len(resolved.Body) > room && resolved.Flags&mq.FlagSegmentationAllowed != 0 {
+		return b.putSegments(r, &resolved, room, via)
+	}
+	return b.putWhole(r, &resolved, via)
+}
+
+// resolveDefaults replaces the values that mean "as the queue says".
+func (m *Manager) resolveDefaults(d *mq.Descriptor, r *route) {
+	first := r.path[0].settings.Load()
+	if d.Priority == mq.PriorityAsQueueDefault {
+		d.Priority = first.priority
+	}
+	if d.Persistence == mq.PersistenceAsQueueDefault {
+		d.Persistence = first.persistence
+	}
+	if d.CCSID == 0 {
+		d.CCSID = int32(m.limit(mq.AttrCCSID))
+	}
+	for _, q := range r.path {
+		capExpiry(d, q.settings.Load().expiryCap)
+	}
+	m.resolveReplyTo(d)
+}
+
+// capExpiry applies a CAPEXPRY.
+func capExpiry(d *mq.Descriptor, limit int32) {
+	if limit > 0 && (d.Expiry == mq.ExpiryUnlimited || d.Expiry > limit) {
+		d.Expiry = limit
+	}
+}
+
+// putSegments splits a message. Its headers must all fit in the first segment.
+func (b *batch) putSegments(r *route, message *mq.Message, room int, via carriage) error {
+	room -= room % segmentUnit
+	chain, _ := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body) // what cannot be read is data
+	if room <= 0 || len(message.Body)-len(chain.Body) > room || message.Type == mq.ReportMessage {
+		return b.putWhole(r, message, via)
+	}
+	if limit := b.manager.limit(mq.AttrMaxUncommitted); len(message.Body)/room >= limit {
+		return mq.Errorf(mq.ErrSyncpointLimitReached,
+			"the message would be more than %d segments on queue %s, which is MAXUMSGS; raise the queue's MAXMSGL", limit, r.queue.name)
+	}
+	via.shared = nil
+	segment := *message
+	for rest := message.Body; len(rest) > 0; {
+		length := min(room, len(rest))
+		segment.Body, rest = rest[:length], rest[length:]
+		segment.Flags, segment.OriginalLength = message.Flags&^mq.FlagLastSegment|mq.FlagSegment, int32(length)
+		if len(rest) == 0 && message.Flags&isSegment != mq.FlagSegment {
+			segment.Flags |= mq.FlagLastSegment
+		}
+		if err := b.putWhole(r, &segment, via); err != nil {
+			return err
+		}
+		segment.Offset += int32(length)
+		chain.Content.SetIn(&segment.Descriptor)
+	}
+	return nil
+}
+
+// putWhole puts one physical message.
+func (b *batch) putWhole(r *route, message *mq.Message, via carriage) error {
+	if r.remote {
+		wrapped, err := mqheader.WrapTransmission(message, r.to.Queue, r.to.QueueManager)
+		if err != nil {
+			return err
+		}
+		b.manager.sign(&wrapped.Descriptor)
+		message, via.shared = wrapped, nil
+	}
+	if err := b.manager.admit(r.queue, message); err != nil {
+		return err
+	}
+	if via.delay > 0 {
+		return b.delay(r.queue, message, via)
+	}
+	return b.deliver(r.queue, message, via)
+}
+
+// admit checks a message against the limits of a local queue.
+func (m *Manager) admit(q *queue, message *mq.Message) error {
+	s, length := q.settings.Load(), len(message.Body)
+	switch most := m.limit(mq.AttrMaxMessageLength); {
+	case length > most && length > message.LengthLimit(most):
+		return mq.Errorf(mq.ErrMessageTooBigForQueueManager,
+			"the message for queue %s has %d bytes, and the MAXMSGL of %s is %d; split it", q.name, length, m.name, most)
+	case length > s.maxLength && length > message.LengthLimit(s.maxLength):
+		return mq.Errorf(mq.ErrMessageTooBigForQueue,
+			"the message has %d bytes, and the MAXMSGL of queue %s is %d; raise it with ALTER QLOCAL", length, q.name, s.maxLength)
+	case s.transmission && message.Format != mqheader.FormatTransmission:
+		return mq.Errorf(mq.ErrTransmissionHeader,
+			"%s is a transmission queue, and the message has no MQXQH; put it to a remote queue instead", q.name)
+	}
+	return nil
+}
+
+// deliver adds a message to a local queue, with all that its arrival causes.
+func (b *batch) deliver(q *queue, message *mq.Message, via carriage) error {
+	if err := b.enqueue(q, message, via.shared, delayed{}); err != nil {
+		return err
+	}
+	if stream := q.settings.Load().stream; stream != "" && !via.streamed {
+		err := b.stream(stream, *message, via)
+		if err != nil && q.attribute(mq.AttrStreamQuality) == mq.StreamMustDuplicate {
+			return mq.Errorf(cmp.Or(mq.ReasonOf(err), mq.ErrResourceProblem), "queue %s must copy each message to its STREAMQ: %w", q.name, err)
+		}
+	}
+	if message.Report&mq.ReportArrival != 0 {
+		b.report(b.manager.newReport(message, mq.ReportArrival, mq.FeedbackArrival))
+	}
+	return nil
+}
+
+// stream puts the copy of a message for a STREAMQ. The copy causes no reports, and does not expire with the original.
+func (b *batch) stream(name string, duplicate mq.Message, via carriage) error {
+	r, err := b.manager.reach(mq.Destination{Queue: name})
+	if err != nil {
+		return err
+	}
+	duplicate.Expiry, via.streamed = mq.ExpiryUnlimited, true
+	duplicate.Report &^= mq.ReportArrivalWithFullData | mq.ReportDeliveryWithFullData | mq.ReportExpirationWithFullData | mq.ReportExceptionWithFullData
+	return b.attempt(func(b *batch) error { return b.put(r, &duplicate, via) })
+}
+
+// enqueue stores a message on a local queue.
+func (b *batch) enqueue(q *queue, message *mq.Message, shared *store.SharedBody, until delayed) error {
+	s, now := q.settings.Load(), time.Now().UnixMilli()
+	times := timing{delayed: until}
+	if message.Expiry != mq.ExpiryUnlimited {
+		times.deadline = now + int64(message.Expiry)*expiryUnit.Milliseconds()
+	}
+	put := store.Message{
+		Prefix:          encodeHead(message, times),
+		Shared:          shared,
+		Priority:        int(min(message.Priority, store.MaxPriority)),
+		Persistent:      message.Persistence == mq.Persistent && !q.temporary,
+		MessageHash:     hashID(message.MessageID),
+		CorrelationHash: hashID(message.CorrelationID),
+	}
+	if shared == nil {
+		put.Body = message.Body
+	}
+	if s.fifo { // its descriptor keeps the priority that it was given
+		put.Priority = int(s.priority)
+	}
+	switch err := q.add(b.txn, put, s.maxDepth); {
+	case errors.Is(err, store.ErrQueueFull):
+		b.refusedFull(q)
+		return mq.Errorf(mq.ErrQueueFull,
+			"queue %s holds %d messages, which is its MAXDEPTH; get some, or raise it with ALTER QLOCAL", q.name, s.maxDepth)
+	case errors.Is(err, mq.ErrQueueDeleted):
+		return err
+	case err != nil:
+		return storeError(err, "put to queue", q.name)
+	}
+	q.lastPut.Store(now)
+	if due := times.next(); due != 0 {
+		b.manager.expect(q, due)
+	}
+	b.arrived(q, put.Priority)
+	return nil
+}
+
+func (q *queue) add(txn *store.Txn, message store.Message, maxDepth int) error {
+	q.gate.RLock()
+	defer q.gate.RUnlock()
+	if q.deleted.Load() {
+		return q.errDeleted()
+	}
+	return txn.Put(q.messages, message, maxDepth)
+}

@@ -1,0 +1,171 @@
+package qmgr
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluicemq/sluice/internal/mqheader"
+	"github.com/sluicemq/sluice/mq"
+)
+
+const (
+	maxPropertyName = 4095 // MQ_MAX_PROPERTY_NAME_LENGTH
+	maxProperties   = 10_000
+	// propertyOverhead is what a property counts for besides its name and its value.
+	propertyOverhead = 4
+)
+
+var selectorKeywords = []string{"AND", "BETWEEN", "ESCAPE", "FALSE", "IN", "IS", "LIKE", "NOT", "NULL", "OR", "TRUE"}
+
+// validateProperties says what is wrong with a message's properties, if anything.
+func (m *Manager) validateProperties(message *mq.Message) (mq.Reason, string) {
+	properties := message.Properties
+	if len(properties) == 0 && message.Format != mq.FormatRFH2 {
+		return 0, ""
+	}
+	if len(properties) > maxProperties {
+		return mq.ErrPropertiesTooBig, fmt.Sprintf("the message has %d properties, and the limit is %d", len(properties), maxProperties)
+	}
+	for _, p := range properties {
+		if reason, problem := checkPropertyName(p.Name); reason != 0 {
+			return reason, fmt.Sprintf("the property name %.80q %s", p.Name, problem)
+		}
+		if text, isText := p.Value.(string); isText && !utf8.ValidString(text) {
+			return mq.ErrPropertyType, fmt.Sprintf("property %s is a string that is not UTF-8; give it as bytes", p.Name)
+		}
+		if valueLength(p.Value) < 0 {
+			return mq.ErrPropertyType, fmt.Sprintf("property %s is a %T; give a bool, a signed integer, a float, a string, bytes or nil", p.Name, p.Value)
+		}
+	}
+	limit := m.limit(mq.AttrMaxPropertiesLength)
+	if limit == mq.NoLimit {
+		limit = mq.MaxMessageLength
+	} else {
+		properties = propertiesOf(message)
+	}
+	length := 0
+	for _, p := range properties {
+		length += propertyOverhead + len(p.Name) + valueLength(p.Value)
+	}
+	if length > limit {
+		return mq.ErrPropertiesTooBig, fmt.Sprintf("its properties have %d bytes, and MAXPROPL allows %d", length, limit)
+	}
+	return 0, ""
+}
+
+// valueLength is negative for a value that no property can have.
+func valueLength(value any) int {
+	switch value := value.(type) {
+	case nil:
+		return 0
+	case int8:
+		return 1
+	case int16:
+		return 2
+	case bool, int32, float32:
+		return 4
+	case int, int64, float64:
+		return 8
+	case string:
+		return len(value)
+	case []byte:
+		return len(value)
+	}
+	return -1
+}
+
+// checkPropertyName admits the names that both a selector and an MQRFH2 can hold.
+func checkPropertyName(name string) (mq.Reason, string) {
+	name = mq.PropertyName(name)
+	switch {
+	case name == "" || len(name) > maxPropertyName:
+		return mq.ErrPropertyNameLength, fmt.Sprintf("must have 1 to %d bytes", maxPropertyName)
+	case strings.HasPrefix(name, "Root."):
+		return mq.ErrPropertyName, "is that of a header's field; set the field itself"
+	case strings.HasPrefix(name, "JMS") && !strings.HasPrefix(name, "JMSX") && !strings.HasPrefix(name, "JMS_"):
+		return mq.ErrPropertyName, "starts with JMS, which is reserved"
+	case slices.ContainsFunc(selectorKeywords, func(keyword string) bool { return strings.EqualFold(keyword, name) }):
+		return mq.ErrPropertyName, "is a keyword of selectors"
+	case strings.Count(name, ".") >= mqheader.MaxNesting:
+		return mq.ErrPropertyName, fmt.Sprintf("has more than the limit of %d parts", mqheader.MaxNesting)
+	}
+	for part := range strings.SplitSeq(name, ".") {
+		first, _ := utf8.DecodeRuneInString(part)
+		if !startsName(first) || strings.ContainsFunc(part, func(r rune) bool { return !continuesName(r) }) {
+			return mq.ErrPropertyName, "must be words of letters, digits, _, $ and -, which start with a letter, with a dot between them"
+		}
+	}
+	return 0, ""
+}
+
+func startsName(r rune) bool { return unicode.IsLetter(r) || r == '_' || unicode.Is(unicode.Sc, r) }
+
+func continuesName(r rune) bool {
+	return startsName(r) || unicode.IsDigit(r) || unicode.IsMark(r) || r == '-'
+}
+
+// inherit adds the properties that a put's action takes from the original message.
+func inherit(message *mq.Message, options *mq.PutOptions) error {
+	var kind mq.Copy
+	switch options.Action {
+	case mq.ActionNew:
+		return nil
+	case mq.ActionForward:
+		kind = mq.CopyForward
+	case mq.ActionReply:
+		kind = mq.CopyReply
+	case mq.ActionReport:
+		kind = mq.CopyReport
+	default:
+		return mq.Errorf(mq.ErrAction, "action %d is unknown", options.Action)
+	}
+	if options.Original == nil {
+		return mq.Errorf(mq.ErrAction, "a put that forwards, replies or reports needs the Original message")
+	}
+	message.Properties = merged(message.Properties, inherited(propertiesOf(options.Original), kind))
+	return nil
+}
+
+// inherited returns the properties that one kind of message takes from its original.
+// Those of the user context go only where context is passed.
+func inherited(properties mq.Properties, kind mq.Copy) (kept mq.Properties) {
+	for _, p := range properties {
+		if p.Copy.Includes(kind) && !p.UserContext {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// merged returns own, and those of others whose names it lacks. It changes neither.
+func merged(own, others mq.Properties) mq.Properties {
+	if len(others) == 0 {
+		return own
+	}
+	taken := make(map[string]bool, len(own))
+	for _, p := range own {
+		taken[mq.PropertyName(p.Name)] = true
+	}
+	all := slices.Clip(own)
+	for _, p := range others {
+		if !taken[mq.PropertyName(p.Name)] {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// cloned returns properties that share no bytes with the message they came from.
+func cloned(properties mq.Properties) mq.Properties {
+	properties = slices.Clone(properties)
+	for i, p := range properties {
+		if data, isBytes := p.Value.([]byte); isBytes {
+			properties[i].Value = bytes.Clone(data)
+		}
+	}
+	return properties
+}
