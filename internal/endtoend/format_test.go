@@ -76,6 +76,9 @@ func checkFixture(t *testing.T, name string) {
 	for n := range 6 {
 		want := keptMessage(n)
 		want.BackoutCount = int32(1 - n%3%2)
+		if filepath.Base(name) != "format-1.zip" { // since then, a put keeps these only for a segment
+			want.Offset, want.OriginalLength = 0, mq.LengthUndefined
+		}
 		got := must(kept.Get(ctx, mq.GetOptions{CorrelationID: want.CorrelationID}))
 		if got.Descriptor != want.Descriptor || !slices.Equal(got.Body, want.Body) {
 			t.Errorf("message %d is %+v, want %+v", n, got.Descriptor, want.Descriptor)
@@ -113,7 +116,7 @@ func writeFixture(t *testing.T, archiveName string) {
 		must(0, errors.Join(gone.Close(), manager.DeleteQueue("GONE", true)))
 	}
 	traffic := func(manager *qmgr.Manager, conn mq.LocalConn, first int) {
-		kept := must(conn.Open(ctx, "KEPT", mq.OpenInput|mq.OpenOutput))
+		kept := must(conn.Open(ctx, "KEPT", mq.OpenInput|mq.OpenOutput|mq.OpenSetAllContext))
 		for n := first; n < first+3; n++ {
 			churn(manager, conn)
 			must(0, kept.Put(ctx, keptMessage(n), mq.PutOptions{Context: mq.SetAllContext}))

@@ -28,6 +28,7 @@ func TestDescriptorsTravelAndSelect(t *testing.T) {
 	first, second := mq.NewMessage([]byte{0, 0xff}), mq.NewMessage(nil)
 	second.Type, second.ReplyToQueue, second.CorrelationID = mq.Request, "REPLY", mq.ID{1, 2}
 	second.Persistence, second.Format, second.CCSID, second.GroupID = mq.NotPersistent, "MQSTR", 37, mq.ID{9}
+	second.Flags = mq.FlagInGroup
 	a.must(a.Put(t.Context(), "Q", first, second))
 
 	got, err := a.Get(t.Context(), "Q", client.GetOptions{CorrelationID: second.CorrelationID})

@@ -13,7 +13,7 @@ import (
 	"github.com/sluicemq/sluice/mq"
 )
 
-const everyUse = mq.OpenInputShared | mq.OpenBrowse | mq.OpenOutput | mq.OpenInquire
+const everyUse = mq.OpenInputShared | mq.OpenBrowse | mq.OpenOutput | mq.OpenInquire | mq.OpenSetAllContext
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -1,6 +1,10 @@
 package qmgr
 
-import "github.com/sluicemq/sluice/mq"
+import (
+	"context"
+
+	"github.com/sluicemq/sluice/mq"
+)
 
 // A publisher is a topic that is open for output.
 type publisher struct{}
@@ -19,3 +23,7 @@ func (h *handle) publish(*batch, *mq.Message, *mq.PutOptions) error {
 
 // close runs under handle.calls.
 func (p *publisher) close() {}
+
+func (c *conn) Subscribe(context.Context, mq.SubscriptionDescriptor) (mq.Subscription, error) {
+	return nil, mq.Errorf(mq.ErrFunctionNotSupported, "topics are not supported")
+}

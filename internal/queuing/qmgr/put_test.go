@@ -18,7 +18,7 @@ func TestEveryDescriptorFieldSurvivesAPowerLoss(t *testing.T) {
 			ReplyToQueue: strings.Repeat("R", 48), ReplyToQueueManager: "QM2",
 			UserID: "payments", AccountingToken: [32]byte{1, 0, 31: 6}, ApplIdentity: "identity",
 			PutApplType: -1, PutApplName: "ledger", PutTime: time.Date(1999, 12, 31, 23, 59, 59, 99e7, time.UTC), ApplOrigin: "orig",
-			GroupID: id("group"), SequenceNumber: 7, Offset: 4096, Flags: 8, OriginalLength: 99,
+			GroupID: id("group"), SequenceNumber: 7, Offset: 4096, Flags: mq.FlagInGroup | mq.FlagSegment, OriginalLength: 7,
 		}
 		const ebcdic = "\xc8\x85\x93\x93\x96\x00\xff"
 		must(r.tryPut(ebcdic, mq.PutOptions{Context: mq.SetAllContext}, func(m *mq.Message) {
@@ -69,7 +69,7 @@ func TestBadPutsAreRefusedWithIBMsReasonAndChangeNothing(t *testing.T) {
 			2031: func(m *mq.Message) { m.Body = make([]byte, mq.MaxMessageLength+1) },
 			2047: func(m *mq.Message) { m.Persistence = 3 },
 			2050: priority(-2),
-			2061: func(m *mq.Message) { m.Report, m.ReplyToQueue = mq.ReportArrival, "R" },
+			2061: func(m *mq.Message) { m.Report, m.ReplyToQueue = 0x00040000, "R" },
 		} {
 			message, err := r.tryPut("", mq.PutOptions{}, spoil)
 			r.equal(mq.ReasonOf(err), want)
