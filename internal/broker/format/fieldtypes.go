@@ -18,7 +18,7 @@ var fieldTypes = map[string]typeNames{
 	"":       {"Name": tree.TypeName, "Value": tree.TypeValue, "NameValue": tree.TypeNameValue},
 	"XMLNSC": compactTypes, "SOAP": compactTypes, "DataObject": compactTypes,
 	"XML": genericTypes, "XMLNS": genericTypes,
-	"JSON":    {"Object": json.Object, "Array": json.Array, "Field": tree.TypeNameValue, "NameValue": tree.TypeNameValue},
+	"JSON":    {"Object": json.Object, "Array": json.Array, "NameValue": tree.TypeNameValue},
 	"MQRFH2":  rfh2Types,
 	"MQRFH2C": rfh2Types,
 	"DFDL":    {"Folder": tree.TypeName, "Field": tree.TypeNameValue, "BitStream": xml.BitStream},

@@ -125,8 +125,8 @@ next:
 // node writes e, and returns the last sibling that this has dealt with.
 func (w *writer) node(e *tree.Element, depth int) *tree.Element {
 	r := w.Dialect.role(e)
-	if r != roleElement && r != noRole && r != roleDeclaration && r != roleDoctype && e.FirstChild() != nil {
-		w.fail(e, "a field of its type cannot have children")
+	if r != roleElement && r != noRole && r != roleDeclaration && r != roleDoctype {
+		w.checkLeaf(e)
 	}
 	switch r {
 	case roleElement:

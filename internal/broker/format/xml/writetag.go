@@ -157,9 +157,8 @@ func (w *writer) writeAttributes(e *tree.Element, count int) {
 		if !w.Dialect.role(a).inStartTag() {
 			continue
 		}
-		if count--; a.FirstChild() != nil {
-			w.fail(a, "an attribute cannot have children")
-		}
+		count--
+		w.checkLeaf(a)
 		w.attributeName(a)
 		quote := byte('"')
 		if t := a.Type() &^ Base64Binary; t == SingleAttribute || t == SingleNamespaceDecl {

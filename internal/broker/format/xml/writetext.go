@@ -10,25 +10,42 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
+// valueOf is the value of e or, if it was copied from an element whose text is in children, theirs.
+func valueOf(e *tree.Element) tree.Value {
+	if v := e.Value(); !v.IsNull() {
+		return v
+	}
+	return e.Content()
+}
+
+// checkLeaf refuses children that the value of e does not stand for.
+func (w *writer) checkLeaf(e *tree.Element) {
+	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
+		if c.Type().Generic() != tree.TypeValue || !e.Value().IsNull() {
+			w.fail(e, "a field of its type cannot have children; to copy only a value, use FIELDVALUE")
+		}
+	}
+}
+
 func textOf(e *tree.Element) string {
-	if v := e.Value(); v.Kind() == tree.KindCharacter {
+	if v := valueOf(e); v.Kind() == tree.KindCharacter {
 		return v.Text()
 	}
-	return string(e.Value().AppendText(nil))
+	return string(valueOf(e).AppendText(nil))
 }
 
 func (w *writer) isBase64(e *tree.Element) bool {
-	if e.Type()&Base64Binary == 0 || w.Dialect != Compact || e.Value().IsNull() {
+	if e.Type()&Base64Binary == 0 || w.Dialect != Compact || valueOf(e).IsNull() {
 		return false
 	}
-	if kind := e.Value().Kind(); kind != tree.KindBlob {
+	if kind := valueOf(e).Kind(); kind != tree.KindBlob {
 		w.fail(e, "XMLNSC.base64Binary takes a BLOB, not a %s", kind)
 	}
 	return true
 }
 
 func (w *writer) value(e *tree.Element, plain uint8) {
-	switch v := e.Value(); {
+	switch v := valueOf(e); {
 	case w.isBase64(e):
 		w.out = base64.StdEncoding.AppendEncode(w.out, v.Bytes())
 	case v.Kind() == tree.KindCharacter:
@@ -101,11 +118,11 @@ func (w *writer) cdata(e *tree.Element) {
 
 // raw writes markup that the program has made. A BLOB is in the document's code page.
 func (w *writer) raw(e *tree.Element) {
-	if e.Value().Kind() != tree.KindBlob || e.Type() != BitStream && e.Type() != GenericBitStream {
+	if valueOf(e).Kind() != tree.KindBlob || e.Type() != BitStream && e.Type() != GenericBitStream {
 		w.put(textOf(e))
 		return
 	}
-	text, err := w.page.DecodeDocument(e.Value().Bytes())
+	text, err := w.page.DecodeDocument(valueOf(e).Bytes())
 	if err != nil {
 		tree.Throw(bip.New(bip.XMLWriteFailed, "the bit stream %s is not in the code page of the message", e.Path()).Because(bip.FromCodePage(err)))
 	}
