@@ -79,7 +79,7 @@ func (r Registry) Build(model *project.Flow, scope Scope) (*Flow, error) {
 }
 
 func (n *Node) configure(properties []project.Property, scope Scope) (err error) {
-	settings := Settings{Scope: scope, Node: n, values: map[string]string{}}
+	settings := Settings{Scope: scope, Node: n, values: map[string]string{}, rows: map[string][]map[string]string{}}
 	for _, p := range n.Spec.Properties {
 		settings.values[p.Name] = p.Default
 	}
@@ -88,6 +88,13 @@ func (n *Node) configure(properties []project.Property, scope Scope) (err error)
 		index := slices.IndexFunc(n.Spec.Properties, func(p Property) bool { return p.Name == given.Name })
 		if index < 0 {
 			errs = append(errs, n.lacks(given, "the property %s is not supported", given.Name))
+			continue
+		}
+		if p := n.Spec.Properties[index]; p.Columns != nil || given.Columns != nil {
+			if !p.takesRow(given.Columns) {
+				errs = append(errs, n.lacks(given, "the property %s is not supported in this form", given.Name))
+			}
+			settings.rows[given.Name] = append(settings.rows[given.Name], given.Columns)
 			continue
 		}
 		if given.Value == "" { // the Toolkit leaves this behind when a field is cleared

@@ -89,6 +89,9 @@ type Property struct {
 	Values   []string
 	Min, Max int
 	Required bool
+
+	// Columns makes the property a table, whose rows may have these attributes.
+	Columns []string
 }
 
 // Flag returns a boolean property.
@@ -103,6 +106,15 @@ func Fixed(name, byDefault string) Property {
 
 // IsFixed reports whether only the default is accepted.
 func (p Property) IsFixed() bool { return len(p.Values) == 1 }
+
+func (p Property) takesRow(row map[string]string) bool {
+	for column := range row {
+		if !slices.Contains(p.Columns, column) {
+			return false
+		}
+	}
+	return p.Columns != nil && row != nil
+}
 
 // check returns what the property takes, if that is not value.
 func (p Property) check(value string) (advice string, ok bool) {
@@ -141,6 +153,7 @@ type Settings struct {
 	Node *Node
 
 	values map[string]string
+	rows   map[string][]map[string]string
 }
 
 // Text returns a property's value, or its default.
@@ -151,6 +164,9 @@ func (s Settings) Text(name string) string {
 	}
 	return value
 }
+
+// Rows returns the rows of a table, each by its columns.
+func (s Settings) Rows(name string) []map[string]string { return s.rows[name] }
 
 // Bool returns the value of a Flag.
 func (s Settings) Bool(name string) bool { return s.Text(name) == "true" }

@@ -62,6 +62,8 @@ func describe(b *strings.Builder, spec *flow.Spec) {
 		case p.IsFixed():
 			fixed = append(fixed, fmt.Sprintf("`%s` (%s)", p.Name, byDefault))
 			continue
+		case p.Columns != nil:
+			values = "rows with `" + strings.Join(p.Columns, "`, `") + "`"
 		case p.Max > 0:
 			values = fmt.Sprintf("%d to %d", p.Min, p.Max)
 		case len(p.Values) > 0:

@@ -47,6 +47,7 @@ type Node struct {
 type Property struct {
 	finding.Position
 	Name, Value string
+	Columns     map[string]string // instead of a value, if it is a row of a table
 }
 
 // A Connection is a wire from an output terminal to an input terminal.

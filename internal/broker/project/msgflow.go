@@ -146,7 +146,13 @@ func (l *loader) readNode(e *element, id string, root *element) *Node {
 					node.Label, child.attribute("eventSourceName")))
 			}
 		default: // a row of a table, which the node's type accepts or refuses by name
-			node.Properties = append(node.Properties, Property{Position: child.Position, Name: child.name})
+			row := Property{Position: child.Position, Name: child.name, Columns: map[string]string{}}
+			for _, attribute := range child.attributes {
+				if !isStructural(attribute) {
+					row.Columns[attribute.Name.Local] = attribute.Value
+				}
+			}
+			node.Properties = append(node.Properties, row)
 		}
 	}
 	return node

@@ -117,7 +117,7 @@ func (cr *creation) add(target *tree.Element, id *tree.Match, v tree.Value) *tre
 	case cr.Name == nil && !cr.Repeat:
 		t = tree.TypeValue
 	default:
-		t = tree.TypeNameValue
+		t = target.ScalarType()
 	}
 	switch {
 	case cr.Where == syntax.LastChild:

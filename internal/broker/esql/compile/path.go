@@ -250,16 +250,27 @@ func alive(e *tree.Element) *tree.Element {
 	return e
 }
 
-// typeFor returns the type of a new field: the one that its step gives, if any.
-func typeFor(match *tree.Match, byDefault tree.Type) tree.Type {
-	if match.TypeMask != 0 {
-		return match.Type
+// typeFor returns the type of a new child of parent: the one that its step gives, if any.
+func typeFor(parent *tree.Element, match *tree.Match, byDefault tree.Type) tree.Type {
+	switch {
+	case match.TypeMask == 0:
+		return typeUnder(parent, byDefault)
+	case match.Type.Generic() == 0: // such as XMLNSC.base64Binary
+		return match.Type | tree.TypeNameValue
 	}
-	return byDefault
+	return match.Type
+}
+
+// typeUnder keeps a field that was given no type from becoming an attribute of XMLNS.
+func typeUnder(parent *tree.Element, generic tree.Type) tree.Type {
+	if generic == tree.TypeNameValue {
+		return parent.ScalarType()
+	}
+	return generic
 }
 
 func (s *step) create(parent *tree.Element, match *tree.Match, n int, t tree.Type, v tree.Value) *tree.Element {
-	if t = typeFor(match, t); n > 1 {
+	if t = typeFor(parent, match, t); n > 1 {
 		if count := parent.Count(match); n > count+1 {
 			fail(bip.BadSubscript, "%s[%d] cannot be created, as only %d exist; create them in order", match.Name, n, count)
 		}

@@ -148,7 +148,7 @@ func (m *machine) build(row *tree.Element, cells []cell) {
 			m.fill(last.make(parent, c.item.genericType()), c.item, &c.naming)
 		}
 		for _, it := range c.items {
-			m.fill(parent.Append(typeFor(&last.match, it.genericType()), last.match.Namespace, last.match.Name, null), it, &c.naming)
+			m.fill(parent.Append(typeFor(parent, &last.match, it.genericType()), last.match.Namespace, last.match.Name, null), it, &c.naming)
 		}
 	}
 }
@@ -162,7 +162,7 @@ func (m *machine) addUnderOwnNames(row *tree.Element, c *cell) {
 		if it.field != nil && it.field.Type().Generic() == tree.TypeValue && it.field.Parser() != row.Parser() {
 			return // text between elements, which only its own parser can hold
 		}
-		m.fill(row.Append(it.genericType(), namespace, name, null), it, &c.naming)
+		m.fill(row.Append(typeUnder(row, it.genericType()), namespace, name, null), it, &c.naming)
 	}
 	if c.one != nil {
 		add(c.item)

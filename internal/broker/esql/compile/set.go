@@ -59,7 +59,7 @@ func remove(field *tree.Element) {
 
 func setValue(field *tree.Element, v tree.Value) {
 	if field.Type() == tree.TypeName {
-		field.SetType(tree.TypeNameValue)
+		field.SetType(field.ScalarType())
 	}
 	field.SetContent(v)
 }
@@ -140,7 +140,7 @@ func copyField(dst, src *tree.Element, written *syntax.Identity) {
 		switch special := src.Type() != src.Type().Generic(); {
 		case (written.AnyName || special && generic == tree.TypeName) && dst.Parser() == src.Parser():
 			t = src.Type()
-		case t == tree.TypeName || t == tree.TypeNameValue:
+		case t != generic && (t == tree.TypeName || t == tree.TypeNameValue) && dst.ScalarType() == tree.TypeNameValue:
 			t = generic
 		}
 	}
@@ -161,7 +161,7 @@ func (c *compiler) storeList(target *syntax.Path) func(*machine, []item) {
 		old := matching(parent, match)
 		for _, it := range items {
 			m.step(1)
-			if t := typeFor(match, it.genericType()); len(old) > 0 {
+			if t := typeFor(parent, match, it.genericType()); len(old) > 0 {
 				m.fill(old[0].InsertBefore(t, match.Namespace, match.Name, null), it, written)
 			} else {
 				m.fill(parent.Append(t, match.Namespace, match.Name, null), it, written)

@@ -69,13 +69,17 @@ func newInput(s flow.Settings) (flow.Input, error) {
 		strings.Contains(strings.TrimSuffix(specifier.Path, "*"), "*") {
 		return nil, s.Errorf(finding.Unsupported, "URLSpecifier=%q is not supported; use a path, with * at most at its end", s.Text("URLSpecifier"))
 	}
+	options, err := parsing.OptionsOf(s)
+	if err != nil {
+		return nil, err
+	}
 	return &Input{
 		Node:        s.Node,
 		Path:        "/" + strings.TrimPrefix(specifier.Path, "/"),
 		timeout:     time.Duration(s.Int("timeoutForClient")) * time.Second,
 		faultFormat: s.Text("faultFormat"),
 		parseQuery:  s.Bool("parseQueryString"),
-		parsing:     parsing.OptionsOf(s),
+		parsing:     options,
 		requests:    make(chan *request),
 	}, nil
 }

@@ -65,13 +65,17 @@ type Input struct {
 }
 
 func newInput(s flow.Settings, suspects *Suspects) (*Input, error) {
+	options, err := parsing.OptionsOf(s)
+	if err != nil {
+		return nil, err
+	}
 	n := &Input{
 		Queue:           s.Text("queueName"),
 		queueManager:    s.QueueManager,
 		transactionMode: s.Text("transactionMode"),
 		instances:       1,
 		compactRFH2:     s.Bool("parserMqrfh2cUseForMqrfh2Domain"),
-		parsing:         parsing.OptionsOf(s),
+		parsing:         options,
 		suspects:        suspects,
 	}
 	var unused error

@@ -45,14 +45,15 @@ type Options struct {
 }
 
 // OptionsOf reads the InputProperties.
-func OptionsOf(s flow.Settings) Options {
+func OptionsOf(s flow.Settings) (Options, error) {
+	xmlnsc, err := xmlnscOptionsOf(s)
 	domain, _ := format.Lookup(s.Text("messageDomainProperty"))
 	return Options{
 		Domain: domain,
 		Model:  header.Model{Set: s.Text("messageSetProperty"), Type: s.Text("messageTypeProperty"), Format: s.Text("messageFormatProperty")},
 		AtOnce: s.Text("validateTiming") != "deferred",
-		xmlnsc: xmlnscOptionsOf(s),
-	}
+		xmlnsc: xmlnsc,
+	}, err
 }
 
 // Parse gives the body of a new message the node's options, and parses it if

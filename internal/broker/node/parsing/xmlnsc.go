@@ -1,10 +1,13 @@
 package parsing
 
 import (
+	"strings"
+
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 const (
@@ -12,6 +15,8 @@ const (
 	retainMixed    = "parserXmlnscMixedContentRetainMode"
 	retainComments = "parserXmlnscCommentsRetainMode"
 	retainPIs      = "parserXmlnscProcessingInstructionsRetainMode"
+	opaqueElements = "parserXmlnscOpaqueElements"
+	prefixes       = "nsMappingTable"
 )
 
 func xmlnscProperties() []flow.Property {
@@ -28,6 +33,8 @@ func xmlnscProperties() []flow.Property {
 		retain(retainMixed, "the text between child elements"),
 		retain(retainComments, "comments"),
 		retain(retainPIs, "processing instructions"),
+		{Name: opaqueElements, Columns: []string{"elements"}, Doc: "Elements that XMLNSC leaves as text, each as `//name` or `//prefix:name`."},
+		{Name: prefixes, Columns: []string{"nsPrefix", "namespace"}, Doc: "The prefixes of the opaque elements."},
 	}
 }
 
@@ -36,15 +43,42 @@ type xmlnscOptions struct {
 	forXMLNS bool
 }
 
-func xmlnscOptionsOf(s flow.Settings) xmlnscOptions {
+func xmlnscOptionsOf(s flow.Settings) (xmlnscOptions, error) {
+	opaque, err := opaqueOf(s)
 	return xmlnscOptions{
 		Options: xml.Options{
 			RetainMixedContent:           s.Text(retainMixed) == "all",
 			RetainComments:               s.Text(retainComments) == "all",
 			RetainProcessingInstructions: s.Text(retainPIs) == "all",
+			Opaque:                       opaque,
 		},
 		forXMLNS: s.Bool(useForXMLNS) || s.Text(useForXMLNS) == "yes",
+	}, err
+}
+
+func opaqueOf(s flow.Settings) (opaque *xml.Opaque, err error) {
+	namespaces := map[string]string{"": ""}
+	for _, row := range s.Rows(prefixes) {
+		namespaces[row["nsPrefix"]] = row["namespace"]
 	}
+	for _, row := range s.Rows(opaqueElements) {
+		path := strings.TrimSpace(row["elements"])
+		prefix, name, qualified := strings.Cut(strings.TrimPrefix(path, "//"), ":")
+		if !qualified {
+			prefix, name = "", prefix
+		}
+		namespace, declared := namespaces[prefix]
+		switch {
+		case !xml.IsName(name) || qualified && !xml.IsName(prefix):
+			return nil, s.Errorf(finding.Unsupported, "the opaque element %q is not supported; write //name or //prefix:name", path)
+		case !declared:
+			return nil, s.Errorf(finding.Unresolved, "the prefix of the opaque element %s is not in the node's namespace settings", path)
+		case opaque == nil:
+			opaque = new(xml.Opaque)
+		}
+		opaque.Add(namespace, name)
+	}
+	return opaque, nil
 }
 
 // apply changes an unparsed body. It may be a header that chose its domain, so only now is that known.
