@@ -96,11 +96,3 @@ func (db *scriptedDatabase) End(_ context.Context, commit bool) error {
 	_, err := db.answer("", map[bool]string{true: "COMMIT", false: "ROLLBACK"}[commit], nil)
 	return err
 }
-
-type emptyDatabase struct{}
-
-func (emptyDatabase) Execute(context.Context, *host.Statement) (host.Rows, error) {
-	return host.Rows{}, nil
-}
-func (emptyDatabase) Call(context.Context, *host.Procedure) ([]host.Rows, error) { return nil, nil }
-func (emptyDatabase) End(context.Context, bool) error                            { return nil }

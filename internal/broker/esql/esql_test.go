@@ -255,7 +255,7 @@ func FuzzESQL(f *testing.F) {
 		if !ok {
 			return
 		}
-		node, err := module.Bind(host.Host{Database: emptyDatabase{}})
+		node, err := module.Bind(host.Host{Database: oneRowDatabase{}})
 		if err != nil {
 			return
 		}

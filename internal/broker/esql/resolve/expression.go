@@ -150,7 +150,7 @@ func (r *resolver) callRoutine(c *syntax.Call, routine *syntax.Routine, needsVal
 	}
 	for _, resultSet := range c.Arguments[len(routine.Parameters):] {
 		if p, ok := resultSet.(*syntax.Path); ok && p.IsList() {
-			r.target(p)
+			r.listTarget(p)
 		} else {
 			r.invalid(resultSet.Pos(), "a result set needs a path that ends in []")
 		}

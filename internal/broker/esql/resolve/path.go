@@ -169,6 +169,13 @@ func (r *resolver) target(p *syntax.Path) {
 	}
 }
 
+// listTarget resolves a path that ends in [], whose fields are to be replaced.
+func (r *resolver) listTarget(p *syntax.Path) {
+	if r.target(p); len(p.Steps) == 0 {
+		r.invalid(p.Pos(), "a list needs a name: write %s.name[]", p.Head)
+	}
+}
+
 func (r *resolver) writable(at *finding.Position, name string, head Head) {
 	if v := head.Variable; head.Tree == NoTree && (v == nil || v.Constant && v.Type.Role != syntax.Reference) {
 		r.invalid(at, "%s is a constant", name)

@@ -178,11 +178,9 @@ func (r *resolver) propagate(s *syntax.Propagate) {
 
 func (r *resolver) set(s *syntax.Set) {
 	if s.Target.IsList() {
-		r.target(s.Target)
+		r.listTarget(s.Target)
 		if r.expression(s.Source); s.Part != "" {
 			r.invalid(s.Pos(), "SET ... %s needs one field, not a list", s.Part)
-		} else if len(s.Target.Steps) == 0 {
-			r.invalid(s.Target.Pos(), "a list needs a name: write %s.name[]", s.Target.Head)
 		}
 		return
 	}
