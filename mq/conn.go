@@ -36,6 +36,9 @@ type Conn interface {
 	// to its place with a backout count one higher.
 	Backout(ctx context.Context) error
 
+	// XA returns the calls by which a transaction manager coordinates the connection's work.
+	XA() XA
+
 	// Status reports on the puts with Async since it was last called (MQSTAT).
 	Status(ctx context.Context) (AsyncStatus, error)
 

@@ -17,6 +17,8 @@ type batch struct {
 	endings []func(committed bool)
 	// failure is an asynchronous put's, which forbids the commit.
 	failure error
+	// ofTrigger marks the batch of a trigger message.
+	ofTrigger bool
 }
 
 func (m *Manager) newBatch() *batch { return &batch{manager: m, txn: m.store.Begin()} }

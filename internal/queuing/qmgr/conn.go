@@ -3,6 +3,7 @@ package qmgr
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type conn struct {
 	async   mq.AsyncStatus
 }
 
-// openWork is a unit that is not empty, or a lease that is not settled.
+// openWork is a unit that is not empty, a lease that is not settled, or a branch that is not prepared.
 type openWork interface{ Release() }
 
 // Connect makes a connection inside the server.
@@ -65,7 +66,7 @@ func (c *conn) Begin() mq.Unit { return c.newUnit() }
 func (c *conn) Close() error {
 	var err error
 	if c.err() == nil {
-		err = c.own.Backout(context.Background())
+		err = errors.Join(c.backOutBranches(), c.own.Backout(context.Background()))
 	}
 	c.end(mq.Errorf(mq.ErrConnectionClosed, "the connection to %s is closed; make a new one", c.manager.name))
 	return err

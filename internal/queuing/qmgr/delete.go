@@ -51,6 +51,7 @@ func (m *Manager) unlist(q *queue) {
 	q.deleted.Store(true)
 	m.listing.Lock()
 	delete(m.queues, q.name)
+	m.listServed(q)
 	m.listing.Unlock()
 	m.cancelSweep(q)
 	m.store.WakeAll(q.messages)

@@ -20,6 +20,7 @@ type handle struct {
 	route   *route // nil unless a queue was named
 	queue   *queue // route.queue
 	created bool   // the open made the queue
+	first   bool   // the queue had no other reader
 	topic   *publisher
 
 	putting  sync.Mutex // held through a put that is part of a group or a segment

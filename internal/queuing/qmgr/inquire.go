@@ -104,7 +104,12 @@ func (h *handle) Set(ctx context.Context, changes mq.Attributes) error {
 			return mq.Errorf(reason, "cannot set the %s of %s: %w", attribute.Name, h, err)
 		}
 	}
-	return h.conn.manager.alter(named, changes)
+	m, before := h.conn.manager, named.attributes()
+	if err := m.alter(named, changes); err != nil {
+		return err
+	}
+	m.ConfigurationEvent(EventOrigin{User: h.conn.options.UserID, Origin: originSet}, table, named.name, before, named.attributes())
+	return nil
 }
 
 // alter is AlterQueue for this very queue, and not a later one of the same name.

@@ -7,7 +7,7 @@
 // unit of work or a commit of its own (batch.go).
 //
 // Puts and gets take no lock that all connections share, other than the store's.
-// Lock order: catalog.changing, handle.calls, handle.putting, lease.mu, unit.mu,
+// Lock order: catalog.changing, handle.calls, handle.putting, lease.mu, branch.mu, unit.mu,
 // conn.mu, Manager.mu, queue.gate, Manager.listing, the store.
 package qmgr
 
@@ -22,6 +22,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/codepage"
@@ -62,6 +63,10 @@ type Manager struct {
 	batches sync.Pool
 	chores  chores
 
+	started       time.Time
+	branches      branches
+	failingEvents sync.Map // the names of the event queues that refused their last event
+
 	// mu is held through each open, close and change of a definition.
 	mu           sync.Mutex
 	lastQueueID  store.QueueID
@@ -72,6 +77,7 @@ type Manager struct {
 	// Writing queues takes both mu and listing, and reading it takes either.
 	listing sync.RWMutex
 	queues  map[string]*queue
+	served  map[string]map[*queue]struct{} // by the name of their initiation queue
 }
 
 // Open recovers a queue manager from its store, or makes a new one.
@@ -92,6 +98,7 @@ func Open(config Config) (*Manager, error) {
 	m := &Manager{
 		store: opened, newline: newline, logger: cmp.Or(config.Store.Logger, slog.New(slog.DiscardHandler)),
 		queues: map[string]*queue{}, conns: map[*conn]struct{}{},
+		served: map[string]map[*queue]struct{}{}, started: time.Now(),
 	}
 	if err = m.loadName(config.Name); err == nil {
 		m.startIDs()
@@ -100,11 +107,15 @@ func Open(config Config) (*Manager, error) {
 	if err == nil {
 		err = m.loadQueues()
 	}
+	if err == nil {
+		err = m.loadBranches()
+	}
 	if err != nil {
 		m.chores.stop()
 		return nil, errors.Join(err, opened.Close())
 	}
 	m.planFirstSweeps()
+	m.startEvent()
 	return m, nil
 }
 
@@ -179,9 +190,11 @@ func (m *Manager) Close() error {
 	for _, c := range conns {
 		c.end(m.errStopped())
 	}
+	m.stopEvent()
 	m.chores.stop()
 	var errs []error
 	for _, q := range queues {
+		m.saveSwitched(q)
 		if q.temporary || q.attribute(mq.AttrNonPersistentClass) != mq.NonPersistentHigh {
 			continue
 		}

@@ -60,7 +60,7 @@ func (c *conn) open(ctx context.Context, od mq.ObjectDescriptor, options mq.Open
 		h.close()
 		return nil, err
 	}
-	if options&anyInput != 0 {
+	if h.first {
 		c.manager.inputOpened(h.queue)
 	}
 	return h, nil
@@ -181,7 +181,7 @@ func (h *handle) attach(r *route) error {
 			return mq.Errorf(mq.ErrObjectInUse,
 				"queue %s already has a reader, and one of the two needs it exclusively; try again when that reader has closed it", q.name)
 		}
-		q.exclusive = exclusive
+		q.exclusive, h.first = exclusive, q.readers.Load() == 0
 	}
 	h.route, h.queue = r, r.queue
 	h.count(+1)

@@ -52,6 +52,7 @@ type settings struct {
 	priority, expiryCap        int32
 	persistence                mq.Persistence
 	stream                     string
+	watch                      watchSettings
 }
 
 var routingAttributes = []mq.Selector{
@@ -73,6 +74,7 @@ func (q *queue) configure(attributes mq.Attributes) {
 		expiryCap:    attributes[mq.AttrCapExpiry].Int,
 		persistence:  mq.Persistence(attributes[mq.AttrDefaultPersistence].Int),
 		stream:       attributes[mq.AttrStreamQueue].Text,
+		watch:        watchSettingsOf(attributes),
 	}
 	if old := q.settings.Load(); old != nil {
 		s.routing = old.routing
@@ -126,7 +128,9 @@ func withDefaults(given mq.Attributes) mq.Attributes {
 }
 
 func (m *Manager) newQueue(name string, id store.QueueID) *queue {
-	return &queue{name: name, id: id, messages: m.store.Queue(id)}
+	q := &queue{name: name, id: id, messages: m.store.Queue(id)}
+	m.startWatching(q)
+	return q
 }
 
 func (m *Manager) loadQueues() error {
@@ -148,6 +152,7 @@ func (m *Manager) loadQueues() error {
 		q := m.newQueue(strings.TrimPrefix(key, queuePrefix), stored.ID)
 		q.configure(attributes)
 		m.queues[q.name], m.lastQueueID = q, max(m.lastQueueID, q.id)
+		m.listServed(q)
 	}
 	if err := m.loadDoomed(); err != nil {
 		return err
@@ -265,16 +270,8 @@ func stamp(attributes mq.Attributes, date, clock mq.Selector) {
 // save stores a definition, and only then lets it take effect. The caller holds m.mu.
 func (m *Manager) save(q *queue, attributes mq.Attributes) error {
 	stamp(attributes, mq.AttrAlterationDate, mq.AttrAlterationTime)
-	if !q.temporary {
-		data, err := json.Marshal(definition{q.id, attributes})
-		if err != nil {
-			return err
-		}
-		txn := m.store.Begin()
-		txn.Set(queuePrefix+q.name, data)
-		if err := m.commitDurably(txn); err != nil {
-			return storeError(err, "define queue", q.name)
-		}
+	if err := m.storeDefinition(q, attributes); err != nil {
+		return err
 	}
 	// Gets may now be inhibited, also those that came by way of an alias.
 	waiting := q
@@ -284,9 +281,23 @@ func (m *Manager) save(q *queue, attributes mq.Attributes) error {
 	q.configure(attributes)
 	m.listing.Lock()
 	m.queues[q.name] = q
+	m.listServed(q)
 	m.listing.Unlock()
 	m.store.WakeAll(waiting.messages)
 	return nil
+}
+
+func (m *Manager) storeDefinition(q *queue, attributes mq.Attributes) error {
+	if q.temporary {
+		return nil
+	}
+	data, err := json.Marshal(definition{q.id, attributes})
+	if err != nil {
+		return err
+	}
+	txn := m.store.Begin()
+	txn.Set(queuePrefix+q.name, data)
+	return storeError(m.commitDurably(txn), "define queue", q.name)
 }
 
 // Queue returns a queue's attributes, with its name and, if it is local, its current counts.

@@ -19,6 +19,8 @@ type route struct {
 	to     mq.Destination
 	remote bool   // queue is a transmission queue, and to is beyond it
 	topic  string // the topic object that an alias names
+
+	sought string // the last target or transmission queue looked for, which an event names
 }
 
 // resolve follows a name by IBM's rules: the queue manager's name first, and then the queue's.
@@ -95,6 +97,7 @@ func (m *Manager) resolveLocal(r *route, name string) error {
 
 func (m *Manager) resolveAlias(r *route, name string, attributes mq.Attributes) error {
 	target := attributes[mq.AttrTarget].Text
+	r.sought = target
 	if attributes[mq.AttrTargetType].Int == mq.TargetTopic {
 		if _, found := m.catalog.get(object.Topic, target); !found {
 			return mq.Errorf(mq.ErrUnknownAliasBaseQueue, "the TARGET of QALIAS(%s) is topic '%s', which does not exist; define it", name, target)
@@ -147,6 +150,7 @@ func (m *Manager) resolveRemote(r *route, to mq.Destination, transmission string
 
 func (m *Manager) resolveTransmission(r *route, to mq.Destination, name string, faults transmissionFaults) error {
 	const subject = "the transmission queue for queue manager %s is %s, "
+	r.sought = name
 	q := m.findQueue(name)
 	switch {
 	case q == nil:

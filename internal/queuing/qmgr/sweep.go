@@ -190,7 +190,7 @@ func (m *Manager) actOn(q *queue, token store.Token) bool {
 func (m *Manager) expire(q *queue, found store.Found, message *storedMessage) error {
 	_, err := m.apply(found.Position, func(b *batch) error {
 		b.txn.Remove(found.Ref)
-		b.departed(q)
+		b.expired(q)
 		b.report(m.newReport(&message.Message, mq.ReportExpiration, mq.FeedbackExpiration))
 		return nil
 	})

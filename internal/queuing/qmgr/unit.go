@@ -1,6 +1,7 @@
 package qmgr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -25,6 +26,7 @@ type unit struct {
 	batch      *batch
 	began      time.Time // zero until it has
 	stateBytes int
+	global     *branch // the one whose batch the unit has, or nil
 }
 
 func (c *conn) newUnit() *unit {
@@ -110,6 +112,9 @@ func (u *unit) DeleteState(key string) error {
 func (u *unit) finish(end func(*batch) error) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	if u.global != nil { // the branch ends its own work, also when the connection ends
+		return cmp.Or(u.conn.err(), u.global.errInProgress())
+	}
 	defer u.conn.untrack(u)
 	u.stateBytes, u.began = 0, time.Time{}
 	// The end of the connection may have emptied the unit, which must not pass for a commit.

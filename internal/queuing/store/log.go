@@ -106,6 +106,13 @@ func (s *Store) Wait(position Position) error {
 	return s.flushUntil(func() bool { return s.log.durable >= position })
 }
 
+// Last returns the position of the last commit.
+func (s *Store) Last() Position {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.log.last
+}
+
 // Sync returns when every commit so far is on disk.
 func (s *Store) Sync() error {
 	s.mu.Lock()
