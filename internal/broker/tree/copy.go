@@ -198,6 +198,7 @@ func (e *Element) read(source Source) *Element {
 		built.destroy()
 		Throw(err)
 	}
+	built.FirstChild() // after an empty batch, so that adopting it cannot throw
 	return built
 }
 

@@ -3,6 +3,13 @@
 // The elements of one message come from one [Arena] and belong to one
 // goroutine. A folder's children may be produced on first use by a [Source],
 // and a copy shares its original's children until either side changes.
+// A large folder's children are produced in parts, and freed behind a walk.
+//
+// # References
+//
+// A pointer to an element may be kept until its arena is Reset, and never comes
+// to mean another element. Its holder calls [Element.Pin] if the element is to
+// outlast [Element.Discard], and checks [Element.Deleted] before each use.
 //
 // # Errors
 //

@@ -30,12 +30,12 @@ const (
 )
 
 // SetRest says that the folder that a Source is filling has more children after
-// its last, and that rest gives them. The rest must not fail.
+// its last, and that rest gives them. The text must be known to be sound.
 func (e *Element) SetRest(rest Source) { e.more().rest = rest }
 
 // Defer is SetSource for an element that a Source has just built. The tree may
-// forget the children, and ask s again, so s must not fail. If any child is
-// text, mixed must be true.
+// forget the children, and ask s again, so its text must be known to be sound.
+// If any child is text, mixed must be true.
 func (e *Element) Defer(s Source, mixed bool) {
 	x := e.more()
 	x.source, x.pending, x.shelvings = s, true, maxShelvings

@@ -26,7 +26,7 @@ func (p *parser) element(parent *tree.Element, depth int) {
 		p.pass(&t, depth)
 	case p.Opaque.has(&t):
 		p.pass(&t, depth)
-		parent.Append(BitStream, t.namespace, t.name, tree.Character(p.text[t.start-1:p.at]))
+		parent.Append(BitStream, t.namespace, t.name, tree.Character(p.withLineFeeds(p.text[t.start-1:p.at])))
 	default:
 		p.build(parent, &t, depth)
 	}

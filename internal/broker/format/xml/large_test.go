@@ -92,3 +92,18 @@ func TestALargeDocumentIsCheckedBeforeItIsSeen(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestReadingGoesOnAfterTheMemoryLimit(t *testing.T) {
+	list := parseWithin(t, 256<<10).Child("batch").Child("list")
+	count := func() (n int, err error) {
+		defer tree.Catch(&err)
+		return list.Count(record), nil
+	}
+	if _, err := count(); !bip.Has(err, bip.OutOfMemory) {
+		t.Fatalf("got %v", err)
+	}
+	list.Arena().Limit = tree.DefaultLimit
+	if n, err := count(); n != records {
+		t.Errorf("counted %d records, %v", n, err)
+	}
+}

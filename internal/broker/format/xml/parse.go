@@ -84,7 +84,9 @@ func parse(folder *tree.Element, text string, s Settings, inParts *sizes) (err e
 	p.declaration(around)
 	p.miscellany(around)
 	if p.accept("<!DOCTYPE") {
-		p.doctype(around)
+		if p.doctype(around); len(p.dtd.entities)+len(p.dtd.attributes) > 0 {
+			p.Opaque = nil // the text would mean something else without its DTD
+		}
 		p.miscellany(around)
 	}
 	if !p.accept("<") {

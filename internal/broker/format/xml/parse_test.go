@@ -19,7 +19,8 @@ var (
 	everyShape = []xml.Settings{compact, retaining, namespaced, plain}
 )
 
-func newFolder() *tree.Element { return new(tree.Arena).NewTree() }
+// newFolder's arena takes no slab, which would cost more than most of these documents.
+func newFolder() *tree.Element { return (&tree.Arena{Lasting: true}).NewTree() }
 
 func parse(text string, s xml.Settings) (*tree.Element, error) {
 	folder := newFolder()
@@ -109,6 +110,9 @@ var documents = []struct {
 	{xml.Settings{Options: xml.Options{RetainComments: true}}, "<a>x<!--c-->y</a>", `a="xy"[(comment)="c"]`, "<a>xy<!--c--></a>"},
 	{opaque("u", "b"), `<a xmlns="u"><b c='1'> <d/>&lt;</b><b xmlns=""/></a>`,
 		`{u}a[xmlns(ns)="u" {u}b(bits)="<b c='1'> <d/>&lt;</b>" b=""[xmlns(ns)=""]]`, ""},
+	{opaque("", "a"), "<a>\r\n</a>", `a(bits)="<a>\n</a>"`, "<a>\n</a>"},
+	{opaque("", "a"), `<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>`, `a="x"`, `<a>x</a>`},
+	{plain, `<a xmlns:="" :=""/>`, `a=""[xmlns:="" :=""]`, ""},
 	{xml.Settings{Fragment: true}, `<?xml version="1.0"?><!--c--><a>1</a>`, `a="1"`, `<Root><a>1</a></Root>`},
 
 	{namespaced, "<?xml version='1.0' encoding='utf-8' standalone='no'?>\r\n<a b='1'>x<c/><![CDATA[y]]><!--z--><?p q?></a>\n",

@@ -71,7 +71,7 @@ func (w *writer) declared(a *tree.Element) (prefix string, ok bool) {
 	switch {
 	case a.Name() == "xmlns" && (a.Namespace() == "" || a.Namespace() == XMLNSNamespace):
 		return "", true
-	case named && a.Namespace() == "" || a.Namespace() == XMLNSNamespace || w.Dialect.role(a) == roleNamespace:
+	case named && prefix != "" && a.Namespace() == "" || a.Namespace() == XMLNSNamespace || w.Dialect.role(a) == roleNamespace:
 		return prefix, true
 	}
 	return "", false
