@@ -47,6 +47,7 @@ type Server struct {
 	manager     *qmgr.Manager
 	commands    *command.Executor
 	admin, http *listener // nil when off
+	stopQueued  func()    // the queued publish/subscribe interface
 	broker      *broker.Broker
 	api         *rest.Handler
 
@@ -134,6 +135,7 @@ func (s *Server) start(ctx context.Context) error {
 			return err
 		}
 	}
+	s.stopQueued = s.manager.StartQueuedPubSub()
 	if s.broker, err = broker.Start(ctx, broker.Config{Connect: s.manager.Connect, Logger: s.config.Logger}, sources.bundle); err != nil {
 		return err
 	}
@@ -204,6 +206,9 @@ func (s *Server) shutDown() error {
 	admin.Go(s.http.close)
 	admin.Wait()
 	s.admin.close()
+	if s.stopQueued != nil {
+		s.stopQueued()
+	}
 
 	if s.manager == nil {
 		return nil

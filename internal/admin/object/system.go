@@ -69,6 +69,7 @@ func SystemObjects() []Definition {
 		system(LocalQueue, "SYSTEM.ADMIN.CHANNEL.EVENT", "Channel events", events),
 		system(LocalQueue, "SYSTEM.ADMIN.COMMAND.EVENT", "Command events", events+" MAXDEPTH=5000"),
 		system(LocalQueue, "SYSTEM.ADMIN.CONFIG.EVENT", "Configuration events", events+" MAXDEPTH=5000"),
+		system(LocalQueue, "SYSTEM.RETAINED.PUB.QUEUE", "Retained publications", deep+wide+"TRIGTYPE=NONE"),
 		system(LocalQueue, "SYSTEM.BROKER.CONTROL.QUEUE", "Queued publish/subscribe commands", "MSGDLVSQ=FIFO"),
 		system(LocalQueue, "SYSTEM.BROKER.DEFAULT.STREAM", "Default stream of queued publications", "MSGDLVSQ=FIFO"),
 		system(LocalQueue, "SYSTEM.BROKER.ADMIN.STREAM", "Administrative stream of queued publications", "MSGDLVSQ=FIFO"),

@@ -14,6 +14,7 @@ type batch struct {
 	manager *Manager
 	txn     *store.Txn
 	inUnit  bool
+	retains bool // it may add a retained publication
 	endings []func(committed bool)
 	// failure is an asynchronous put's, which forbids the commit.
 	failure error
@@ -29,7 +30,7 @@ func (b *batch) atEnd(ending func(committed bool)) { b.endings = append(b.ending
 
 // ended must follow each commit, backout or abort of the transaction.
 func (b *batch) ended(committed bool) {
-	b.failure = nil
+	b.failure, b.retains = nil, false
 	b.endFrom(0, committed)
 }
 
@@ -62,9 +63,15 @@ func (b *batch) commit(after store.Position) (store.Position, error) {
 		b.abort()
 		return 0, failure
 	}
-	position, err := b.txn.Commit(after)
-	b.ended(err == nil)
-	return position, storeError(err, "commit on", b.manager.name)
+	commit := func() (store.Position, error) {
+		position, err := b.txn.Commit(after)
+		b.ended(err == nil)
+		return position, storeError(err, "commit on", b.manager.name)
+	}
+	if b.retains {
+		return b.manager.pubsub.commitRetaining(commit)
+	}
+	return commit()
 }
 
 func (b *batch) abort() {

@@ -16,9 +16,9 @@ const (
 	maxQueues = 1_000_000
 )
 
-// makeDynamic creates a local queue from a model. A temporary one lasts until it
+// makeDynamic creates a local queue from a copy of a model's attributes. A temporary one lasts until it
 // is given to discardQueue, or the queue manager stops. The caller holds m.mu.
-func (m *Manager) makeDynamic(model *queue, pattern string) (*queue, error) {
+func (m *Manager) makeDynamic(attributes mq.Attributes, pattern string) (*queue, error) {
 	name, err := m.dynamicName(cmp.Or(pattern, "AMQ.*"))
 	if err != nil {
 		return nil, err
@@ -26,7 +26,6 @@ func (m *Manager) makeDynamic(model *queue, pattern string) (*queue, error) {
 	if len(m.queues) >= maxQueues {
 		return nil, mq.Errorf(mq.ErrResourceProblem, "cannot create queue %s: the limit of %d queues is reached; delete some", name, maxQueues)
 	}
-	attributes := model.altered(nil)
 	attributes[mq.AttrQueueType] = mq.Value{Int: mq.QueueLocal}
 	attributes = withDefaults(attributes)
 	stamp(attributes, mq.AttrCreationDate, mq.AttrCreationTime)

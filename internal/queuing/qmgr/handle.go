@@ -32,6 +32,7 @@ type handle struct {
 	calls   sync.RWMutex
 	closing sync.Once
 	closed  chan struct{}
+	onClose func()
 }
 
 // base lets a type that embeds a handle pass for it.
@@ -86,8 +87,8 @@ func (h *handle) close() {
 		h.calls.Lock()
 		defer h.calls.Unlock()
 		c, m := h.conn, h.conn.manager
-		if h.topic != nil {
-			h.topic.close()
+		if h.onClose != nil {
+			defer h.onClose()
 		}
 		if h.route != nil {
 			m.mu.Lock()
@@ -95,6 +96,7 @@ func (h *handle) close() {
 			m.mu.Unlock()
 			if h.created && (h.queue.temporary || !h.adopted) {
 				_ = m.discardQueue(h.queue) // only a failed disk refuses, and that stops the server
+				m.pubsub.temporaryQueueGone(h.queue)
 			} else if h.adopted && h.options&anyInput != 0 {
 				m.inputClosed(h.queue)
 			}
@@ -103,6 +105,17 @@ func (h *handle) close() {
 		defer c.mu.Unlock()
 		delete(c.handles, h)
 	})
+}
+
+// whenClosed has last run when the handle has been closed, which may be at once.
+func (h *handle) whenClosed(last func()) {
+	h.calls.Lock()
+	defer h.calls.Unlock()
+	if h.isClosed() {
+		last()
+	} else {
+		h.onClose = last
+	}
 }
 
 // check admits a call that needs one of the given open options. The caller holds h.calls.

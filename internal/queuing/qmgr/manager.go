@@ -8,7 +8,7 @@
 //
 // Puts and gets take no lock that all connections share, other than the store's.
 // Lock order: catalog.changing, handle.calls, handle.putting, lease.mu, branch.mu, unit.mu,
-// conn.mu, Manager.mu, queue.gate, Manager.listing, the store.
+// pubsub.changing, conn.mu, Manager.mu, queue.gate, Manager.listing, the store.
 package qmgr
 
 import (
@@ -57,6 +57,7 @@ type Manager struct {
 	idPrefix  mq.ID
 	lastID    atomic.Uint64
 	catalog   catalog
+	pubsub    pubsub
 
 	newline codepage.Newline
 	logger  *slog.Logger
@@ -109,6 +110,9 @@ func Open(config Config) (*Manager, error) {
 	}
 	if err == nil {
 		err = m.loadBranches()
+	}
+	if err == nil {
+		err = m.loadPubSub()
 	}
 	if err != nil {
 		m.chores.stop()

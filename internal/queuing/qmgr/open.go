@@ -136,7 +136,7 @@ func (h *handle) openQueue(dynamic bool) error {
 		if !dynamic {
 			return mq.Errorf(mq.ErrQueueType, "%s is a model queue, which holds no messages; open it to make a queue", od.Name)
 		}
-		created, err := m.makeDynamic(r.queue, od.DynamicName)
+		created, err := m.makeDynamic(r.queue.altered(nil), od.DynamicName)
 		if err != nil {
 			return err
 		}

@@ -120,6 +120,11 @@ func parseCharacters(text string) (Pattern, error) {
 	return Pattern{string(key) + "/"}, nil
 }
 
+var escaper = strings.NewReplacer("%", "%%", "*", "%*", "?", "%?")
+
+// Escape returns the pattern, in the Characters scheme, that matches only topic.
+func Escape(topic string) string { return escaper.Replace(topic) }
+
 // appendRun adds a wildcard of any length, unless key ends in it: two match no more than one.
 func appendRun(key []byte, wildcard byte) []byte {
 	if len(key) > 0 && key[len(key)-1] == wildcard {

@@ -104,7 +104,9 @@ func (n naive) reaches(topic string) bool {
 	return matches
 }
 
-func isAtOrUnder(topic, above string) bool { return topic == above || strings.HasPrefix(topic, above+"/") }
+func isAtOrUnder(topic, above string) bool {
+	return topic == above || strings.HasPrefix(topic, above+"/")
+}
 
 func levelsOf(choices ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(choices), 1, 4), func(levels []string) string {
@@ -133,7 +135,8 @@ func TestTreeAgreesWithNaiveMatcher(t *testing.T) {
 		add := func(t *rapid.T) {
 			n := naive{patterns.Draw(t, "pattern"), Scheme(rapid.IntRange(0, 1).Draw(t, "scheme")), maps.Clone(blocks)}
 			next++
-			entries[next], model[next] = tree.Add(mustParse(t, n.text, n.scheme), next), n
+			entries[next], model[next] = tree.NewEntry(mustParse(t, n.text, n.scheme), next), n
+			tree.Insert(entries[next])
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"add": add, "add too": add,
@@ -213,7 +216,7 @@ func BenchmarkMatch(b *testing.B) {
 		for _, size := range []int{100, 100_000} {
 			var tree Tree[int]
 			for i := range size {
-				tree.Add(mustParse(b, fmt.Sprintf(shape.format, 100_000+i*(100_000/size)), shape.scheme), i)
+				tree.Insert(tree.NewEntry(mustParse(b, fmt.Sprintf(shape.format, 100_000+i*(100_000/size)), shape.scheme), i))
 			}
 			b.Run(fmt.Sprint(shape.format, "/", size), func(b *testing.B) {
 				var found []int

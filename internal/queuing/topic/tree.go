@@ -14,7 +14,7 @@ type Tree[V any] struct {
 	wild  node[[]*Entry[V]]
 	exact map[string][]*Entry[V] // by topic: most patterns have no wildcard
 
-	// As with IBM, an entry obeys the blocks that stood when it was added. So each
+	// As with IBM, an entry obeys the blocks that stood when it was made. So each
 	// change starts an epoch, and a topic lists the epochs in which its block was
 	// raised and lifted, in turn.
 	epoch  int
@@ -29,12 +29,16 @@ type Entry[V any] struct {
 	index   int // among the entries with the same pattern
 }
 
-// Add puts value under pattern.
-func (t *Tree[V]) Add(pattern Pattern, value V) *Entry[V] {
-	entries := t.entries(pattern)
-	e := &Entry[V]{value: value, pattern: pattern, epoch: t.epoch, index: len(entries)}
-	t.setEntries(pattern, append(entries, e))
-	return e
+// NewEntry returns an entry for value under pattern. Select can use it before it is inserted.
+func (t *Tree[V]) NewEntry(pattern Pattern, value V) *Entry[V] {
+	return &Entry[V]{value: value, pattern: pattern, epoch: t.epoch}
+}
+
+// Insert adds an entry that is not in the tree.
+func (t *Tree[V]) Insert(e *Entry[V]) {
+	entries := t.entries(e.pattern)
+	e.index = len(entries)
+	t.setEntries(e.pattern, append(entries, e))
 }
 
 // Remove takes out an entry that is in the tree.
@@ -72,7 +76,7 @@ func (t *Tree[V]) setEntries(p Pattern, entries []*Entry[V]) {
 	}
 }
 
-// SetBlocked raises or lifts WILDCARD(BLOCK) at topic, for entries added from now
+// SetBlocked raises or lifts WILDCARD(BLOCK) at topic, for entries made from now
 // on. A block hides the topic, and all under it, from wildcards that start higher up.
 func (t *Tree[V]) SetBlocked(topic string, blocked bool) {
 	if changes, _ := t.blocks.Get(topic); (len(changes)%2 == 1) != blocked {

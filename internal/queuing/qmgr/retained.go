@@ -1,0 +1,272 @@
+package qmgr
+
+// A retained publication is put on SYSTEM.RETAINED.PUB.QUEUE in its publisher's
+// batch, so it is atomic with the subscribers' copies, whether that batch is one
+// put, a unit of work, or a prepared transaction that outlives the process. The
+// queue is then a log of retained publications in the order they were committed.
+// settle follows that log: it indexes each one, and removes the one it replaces.
+//
+// A subscription made after a publication was put, but before it was committed,
+// has no copy in the batch, and has been given the older publication as the
+// retained one. So that it does not keep a stale value, subscriptions have serial
+// numbers, a publication records the newest that it was matched against, and
+// settle gives a copy to those that are newer. Each subscriber then gets it once:
+//
+//	subscribed before the put              in the publisher's batch
+//	between the put and the commit         from settle
+//	after the commit                       when it subscribes, which settles first
+//
+// Such a commit holds pubsub.changing until it has settled, so no later retained
+// publication can overtake it. If the process dies in between, the next start
+// settles the whole queue again. It repeats nothing, because a durable
+// subscription's record says how far the queue had been settled for it.
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/sluicemq/sluice/internal/queuing/store"
+	"github.com/sluicemq/sluice/internal/queuing/topic"
+	"github.com/sluicemq/sluice/mq"
+)
+
+const retainedQueue = "SYSTEM.RETAINED.PUB.QUEUE"
+
+// The last properties of a message on that queue. Its own priority is 0, which keeps the queue in order.
+const (
+	serialProperty   = "mqps.Serial"
+	priorityProperty = "mqps.Priority"
+)
+
+// retainedSet is guarded by pubsub.changing.
+type retainedSet struct {
+	queue   *queue
+	byTopic topic.Map[retainedEntry]
+	// untilSweep is how many more may be indexed before the expired ones are dropped.
+	untilSweep int
+
+	settled, settledPersistent store.Token
+	position                   store.Position // what all that has been settled depends on
+	recovering                 bool
+}
+
+type retainedEntry struct {
+	store.Ref
+	deadline int64
+}
+
+func (e retainedEntry) expired() bool { return e.deadline != 0 && e.deadline <= time.Now().UnixMilli() }
+
+func (ps *pubsub) loadRetained() error {
+	r := &ps.retained
+	if r.queue = ps.manager.findQueue(retainedQueue); r.queue == nil {
+		return ps.manager.errNoQueue(retainedQueue)
+	}
+	r.queue.handles.Add(1) // so that it is not deleted or cleared under the index
+	r.recovering = true
+	err := ps.settle()
+	r.recovering = false
+	if errors.Is(err, store.ErrNoSpace) { // a full disk must start, to be drained
+		return nil
+	}
+	return err
+}
+
+// retain adds to b the copy of a publication that is kept.
+func (b *batch) retain(p *publication, serial uint64) error {
+	q, message := b.manager.pubsub.retained.queue, p.message
+	message.Properties = append(slices.Clip(message.Properties),
+		mq.Property{Name: serialProperty, Value: int64(serial)}, mq.Property{Name: priorityProperty, Value: message.Priority})
+	message.Priority = 0
+	err := b.manager.routeTo(q).checkPut()
+	if s := q.settings.Load(); s.fifo && s.priority != 0 {
+		err = mq.Errorf(mq.ErrRetainedMessageQueue, "queue %s must have DEFPRTY(0)", q.name)
+	}
+	if err == nil {
+		err = b.manager.admit(q, &message)
+	}
+	if err == nil {
+		err = b.enqueue(q, &message, p.body(nil).shared, delayed{})
+	}
+	if err != nil {
+		return mq.Errorf(mq.ErrPutNotRetained, "nothing was published on topic %.200s, since it cannot be retained: %w", p.topic, err)
+	}
+	b.retains = true
+	return nil
+}
+
+// commitRetaining runs a commit that may add retained publications, and settles them.
+func (ps *pubsub) commitRetaining(commit func() (store.Position, error)) (store.Position, error) {
+	ps.changing.Lock()
+	defer ps.changing.Unlock()
+	position, err := commit()
+	if err != nil {
+		return position, err
+	}
+	if err := ps.settle(); err != nil {
+		// The commit stands. The next change settles first, and fails if it still cannot.
+		ps.manager.logger.Warn("a retained publication has not yet replaced the one before it", "error", err)
+	}
+	return position, nil
+}
+
+// settle deals with the retained publications committed since it last ran.
+func (ps *pubsub) settle() error {
+	m, r := ps.manager, &ps.retained
+	for {
+		found, ok, err := m.store.Find(r.queue.messages, store.Query{After: r.settled}, nil)
+		if _, damaged := errors.AsType[*store.DamageError](err); damaged {
+			m.logger.Error("a retained publication is damaged, and will not be delivered", "error", err)
+			r.settled = found.Token
+			continue
+		}
+		if !ok {
+			return storeError(err, "read queue", retainedQueue)
+		}
+		r.position = max(r.position, found.Position)
+		if p, serial, deadline := ps.decodeRetained(found.Payload); p != nil {
+			if err := ps.settleOne(p, serial, retainedEntry{found.Ref, deadline}); err != nil {
+				return err
+			}
+		}
+		r.settled = found.Token
+	}
+}
+
+// decodeRetained returns nil for a message that an application has put on the queue.
+func (ps *pubsub) decodeRetained(payload []byte) (p *publication, serial uint64, deadline int64) {
+	stored, err := decodeMessage(payload)
+	if err != nil || len(stored.Properties) < 3 {
+		return nil, 0, 0
+	}
+	own := len(stored.Properties) - 2
+	topicString, _ := stored.Properties[0].Value.(string)
+	number, _ := stored.Properties[own].Value.(int64)
+	priority, _ := stored.Properties[own+1].Value.(int32)
+	if stored.Properties[own].Name != serialProperty || topic.Check(topicString) != nil {
+		return nil, 0, 0
+	}
+	p = &publication{topic: topicString, message: stored.Message, isRetained: true, rules: ps.rulesAt(topicString)}
+	p.message.Properties, p.message.Priority = stored.Properties[:own], priority
+	p.options = mq.PublishOptions{Retain: true, Level: new(int32(ordinaryLevel))}
+	return p, uint64(number), stored.deadline
+}
+
+func (ps *pubsub) settleOne(p *publication, serial uint64, entry retainedEntry) error {
+	r, persistent := &ps.retained, p.message.Persistence == mq.Persistent
+	var late []*subscription
+	if serial < ps.serial && !entry.expired() && (persistent || !r.recovering) {
+		late = p.choose(slices.DeleteFunc(ps.tree.Match(nil, p.topic), func(s *subscription) bool {
+			t := s.terms()
+			return t.Serial <= serial || t.Settled >= entry.Token || t.has(mq.SubscribeNewOnly)
+		}))
+	}
+	_, err := ps.manager.apply(r.position, func(b *batch) error {
+		ps.discardRetained(b, p.topic)
+		p.copies = len(late)
+		for _, s := range late {
+			t := *s.terms()
+			if err := b.offer(p, s, &t); errors.Is(err, mq.ErrRetainedNotDelivered) {
+				ps.manager.logger.Warn("a new subscription has missed a retained publication", "error", err)
+			} else if err != nil {
+				return err
+			}
+			if persistent {
+				t.Settled = entry.Token
+				ps.write(b, s, &t)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if persistent {
+		r.settledPersistent = entry.Token
+	}
+	r.byTopic.Set(p.topic, entry)
+	r.sweep()
+	return nil
+}
+
+// sweep now and then drops the entries of publications that have expired, and so have left the queue.
+func (r *retainedSet) sweep() {
+	if r.untilSweep--; r.untilSweep > 0 {
+		return
+	}
+	r.untilSweep = 1024
+	var gone []string
+	for topicString, entry := range r.byTopic.Below("") {
+		if entry.expired() {
+			gone = append(gone, topicString)
+		} else {
+			r.untilSweep++
+		}
+	}
+	for _, topicString := range gone {
+		r.byTopic.Delete(topicString)
+	}
+}
+
+// discardRetained has b remove a topic's retained publication, and reports whether there was one.
+func (ps *pubsub) discardRetained(b *batch, topicString string) bool {
+	r := &ps.retained
+	entry, found := r.byTopic.Get(topicString)
+	if !found {
+		return false
+	}
+	b.atEnd(func(committed bool) {
+		if committed {
+			r.byTopic.Delete(topicString)
+		}
+	})
+	if !ps.manager.store.Hold(entry.Ref) {
+		return false
+	}
+	b.txn.Remove(entry.Ref)
+	b.departed(r.queue)
+	return !entry.expired()
+}
+
+// sendRetained adds to b a subscription's copy of each retained publication that
+// it matches and that wanted, unless it is nil, accepts. It returns their topics.
+func (ps *pubsub) sendRetained(b *batch, s *subscription, t *terms, wanted func(topicString string) bool) (sent []string, err error) {
+	if t.Level > ordinaryLevel {
+		return nil, nil
+	}
+	for topicString, entry := range topic.Select(&ps.tree, s.entry, &ps.retained.byTopic) {
+		if entry.expired() || wanted != nil && !wanted(topicString) {
+			continue
+		}
+		found, ok, err := ps.manager.store.Find(ps.retained.queue.messages, store.Query{After: entry.Token - 1}, nil)
+		if err != nil && found.Token <= entry.Token {
+			return nil, storeError(err, "read the retained publication on topic", topicString)
+		}
+		if !ok || found.Token != entry.Token {
+			continue
+		}
+		p, _, _ := ps.decodeRetained(found.Payload)
+		if p.message.Expiry == expired || !s.selector.Matches(&p.message) {
+			continue
+		}
+		if err := b.offer(p, s, t); err != nil {
+			return nil, err
+		}
+		sent = append(sent, topicString)
+	}
+	return sent, nil
+}
+
+// ClearRetained removes a topic's retained publication.
+func (m *Manager) ClearRetained(topicString string) error {
+	if err := topic.Check(topicString); err != nil {
+		return mq.Errorf(mq.ErrTopicString, "%.80q cannot be a topic: %w", topicString, err)
+	}
+	return m.pubsub.changeDurably(func(b *batch) error {
+		if !m.pubsub.discardRetained(b, topicString) {
+			return mq.Errorf(mq.ErrNoRetainedMessage, "topic %.200s has no retained publication; give the whole topic string, with no wildcard", topicString)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,244 @@
+package qmgr_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/sluicemq/sluice/internal/queuing/qmgr"
+	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
+	"github.com/sluicemq/sluice/mq"
+)
+
+var (
+	retaining       = mq.PutOptions{Publish: mq.PublishOptions{Retain: true}}
+	retainingInUnit = mq.PutOptions{Publish: mq.PublishOptions{Retain: true}, Syncpoint: true}
+)
+
+func (a *application) tryPublish(topic, body string, options mq.PutOptions, edits ...edit) error {
+	message := mq.NewMessage([]byte(body))
+	for _, edit := range edits {
+		edit(message)
+	}
+	return a.conn.Put1(a.Context(), mq.ObjectDescriptor{Type: mq.ObjectTopic, TopicString: topic}, message, options)
+}
+
+func (a *application) publish(topic, body string, options mq.PutOptions, edits ...edit) {
+	a.Helper()
+	a.fails(a.tryPublish(topic, body, options, edits...), nil)
+}
+
+// subscribe makes a managed subscription, which is durable, and may be resumed, if it has a name.
+func (a *application) subscribe(topic, name string) mq.Subscription {
+	sd := mq.NewSubscription(topic)
+	if sd.Name = name; name != "" {
+		sd.Options |= mq.SubscribeDurable | mq.SubscribeResume | mq.SubscribeAnyUser
+	}
+	return must(a.conn.Subscribe(a.Context(), sd))
+}
+
+// drain gets all that a queue holds, and returns the bodies.
+func (a *application) drain(queue mq.Object) (bodies []string) {
+	for {
+		message, err := queue.Get(a.Context(), mq.GetOptions{Properties: mq.PropertiesApart})
+		if err != nil {
+			if !errors.Is(err, mq.ErrNoMessageAvailable) {
+				a.Error(err)
+			}
+			return bodies
+		}
+		bodies = append(bodies, string(message.Body))
+	}
+}
+
+func (a *application) receives(s mq.Subscription, want string) {
+	a.Helper()
+	a.equal(strings.Join(a.drain(s.Queue()), " "), want)
+}
+
+func managedQueues(m *qmgr.Manager) []string {
+	return slices.DeleteFunc(m.QueueNames(), func(name string) bool { return !strings.HasPrefix(name, "SYSTEM.MANAGED.") })
+}
+
+func (r *rig) retainedDepth() int {
+	return int(must(r.manager.Queue("SYSTEM.RETAINED.PUB.QUEUE"))[mq.AttrCurrentDepth].Int)
+}
+
+func TestDurableSubscriptionsAndRetainedPublicationsSurvivePowerLoss(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		r.subscribe("price/#", "keeps")
+		r.subscribe("price/#", "")
+		r.publish("price/eur", "old", retaining)
+		r.publish("price/eur", "new", retaining)
+		r.publish("price/gbp", "fleeting", retaining, notPersistent)
+		r.publish("price/usd", "uncommitted", retainingInUnit)
+		r.losePower()
+
+		r.equal(len(r.manager.Subscriptions()), 1)
+		r.equal(len(managedQueues(r.manager)), 1)
+		r.equal(r.retainedDepth(), 1)
+		r.publish("price/chf", "later", mq.PutOptions{})
+		r.receives(r.subscribe("price/#", "keeps"), "old new later")
+		r.receives(r.subscribe("price/#", ""), "new")
+	})
+}
+
+func TestRemovedSubscriptionLeavesNoQueueAfterPowerLoss(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		s := r.subscribe("a", "goes")
+		r.publish("a", "unread", mq.PutOptions{})
+		r.fails(s.Remove(r.Context()), nil)
+		r.equal(len(managedQueues(r.manager)), 1) // its handle is still open
+		r.losePower()
+		r.equal(len(managedQueues(r.manager))+len(r.manager.Subscriptions()), 0)
+	})
+}
+
+func TestLateSubscriberIsNotServedAgainAtRestart(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		r.publish("a", "value", retainingInUnit)
+		r.subscribe("a", "during")
+		r.fails(r.conn.Commit(r.Context()), nil)
+		r.subscribe("a", "after")
+		r.losePower()
+		r.restart()
+		r.receives(r.subscribe("a", "during"), "value")
+		r.receives(r.subscribe("a", "after"), "value")
+	})
+}
+
+// Whenever a subscriber joins, it must see an unbroken run of values up to the last.
+func TestNewSubscribersNeitherMissNorDoubleARetainedPublication(t *testing.T) {
+	const last, subscribers = 300, 150
+	manager := qmgrtest.New(t)
+	connect := func() *application { return &application{T: t, conn: must(manager.Connect(mq.ConnectOptions{}))} }
+	connect().publish("n", "0", retaining)
+	var running sync.WaitGroup
+	published := make(chan struct{}, last)
+	running.Go(func() {
+		defer close(published)
+		for a, i := connect(), 1; i <= last; i++ {
+			must(0, a.tryPublish("n", strconv.Itoa(i), []mq.PutOptions{retaining, retainingInUnit}[i%2]))
+			published <- struct{}{}
+			must(0, a.conn.Commit(t.Context()))
+		}
+	})
+	subscriptions := make([]mq.Subscription, subscribers)
+	for i := range subscriptions {
+		<-published
+		running.Go(func() { subscriptions[i] = connect().subscribe("#", "") })
+	}
+	running.Wait()
+	for _, s := range subscriptions {
+		values := connect().drain(s.Queue())
+		for i, value := range values {
+			if value != strconv.Itoa(last+1-len(values)+i) {
+				t.Fatalf("a subscriber saw %v", values)
+			}
+		}
+		if len(values) == 0 {
+			t.Fatal("a subscriber saw nothing")
+		}
+	}
+}
+
+// pubsubModel is what durable subscribers must come to hold, and what is retained.
+type pubsubModel struct {
+	retained map[string]string
+	held     map[string][]string // by the subscription's name, which is its topic and a digit
+	pending  []pendingPublication
+}
+
+type pendingPublication struct {
+	topic, body string
+	retain      bool
+	told        []string // the subscriptions that it was matched against
+}
+
+func (m *pubsubModel) commit() {
+	for _, p := range m.pending {
+		if p.retain {
+			m.retained[p.topic] = p.body
+		}
+		for name := range m.held {
+			if slices.Contains(p.told, name) {
+				m.held[name] = append(m.held[name], p.body)
+			}
+		}
+	}
+	for _, p := range m.pending {
+		for name := range m.held {
+			if p.retain && name[:1] == p.topic && !slices.Contains(p.told, name) {
+				m.held[name] = append(m.held[name], p.body)
+			}
+		}
+	}
+	m.pending = nil
+}
+
+func TestPublishSubscribeAgreesWithAModelThroughPowerLosses(t *testing.T) {
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			scenario(t, nil, func(r *rig) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				model := &pubsubModel{retained: map[string]string{}, held: map[string][]string{}}
+				for step := range 150 {
+					r.stepPubSub(model, random, strconv.Itoa(step))
+				}
+			})
+		})
+	}
+}
+
+func (r *rig) stepPubSub(model *pubsubModel, random *rand.Rand, body string) {
+	topic := []string{"a", "b"}[random.IntN(2)]
+	name := topic + strconv.Itoa(random.IntN(3))
+	switch choice := random.IntN(20); {
+	case choice < 7:
+		p := pendingPublication{topic: topic, body: body, retain: random.IntN(3) > 0}
+		for name := range model.held {
+			if name[:1] == topic {
+				p.told = append(p.told, name)
+			}
+		}
+		r.publish(topic, body, mq.PutOptions{Syncpoint: true, Publish: mq.PublishOptions{Retain: p.retain}})
+		model.pending = append(model.pending, p)
+	case choice < 10:
+		r.fails(r.conn.Commit(r.Context()), nil)
+		model.commit()
+	case choice < 16:
+		if _, exists := model.held[name]; !exists {
+			model.held[name] = strings.Fields(model.retained[topic])
+		}
+		s := r.subscribe(topic, name)
+		if choice > 11 {
+			r.receives(s, strings.Join(model.held[name], " "))
+			model.held[name] = nil
+		}
+		if choice > 13 {
+			r.fails(s.Remove(r.Context()), nil)
+			delete(model.held, name)
+			for i := range model.pending {
+				model.pending[i].told = slices.DeleteFunc(model.pending[i].told, func(told string) bool { return told == name })
+			}
+		}
+		r.fails(errors.Join(s.Close(), s.Queue().Close()), nil)
+	case choice == 16:
+		r.equal(r.manager.ClearRetained(topic) == nil, model.retained[topic] != "")
+		delete(model.retained, topic)
+	case choice == 17:
+		r.fails(r.conn.Backout(r.Context()), nil)
+		model.pending = nil
+	default:
+		r.disk = r.disk.AfterPowerLoss(random)
+		r.restart()
+		model.pending = nil
+		r.equal(len(managedQueues(r.manager)), len(model.held))
+		r.equal(r.retainedDepth(), len(model.retained))
+	}
+}
