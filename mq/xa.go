@@ -2,7 +2,11 @@ package mq
 
 import (
 	"context"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 )
 
 // XA is a connection's side of two-phase commit, as X/Open's XA specification
@@ -55,6 +59,19 @@ const MaxXIDPart = 64
 
 // String gives the format and both ids in hexadecimal, with hyphens between them.
 func (x XID) String() string { return fmt.Sprintf("%08X-%X-%X", uint32(x.Format), x.Global, x.Branch) }
+
+// ParseXID is the inverse of String.
+func ParseXID(text string) (XID, error) {
+	if parts := strings.Split(text, "-"); len(parts) == 3 {
+		format, formatErr := strconv.ParseUint(parts[0], 16, 32)
+		global, globalErr := hex.DecodeString(parts[1])
+		branch, branchErr := hex.DecodeString(parts[2])
+		if errors.Join(formatErr, globalErr, branchErr) == nil {
+			return XID{int32(format), string(global), string(branch)}, nil
+		}
+	}
+	return XID{}, fmt.Errorf("%.80q is no XID, which is a format and two ids in hexadecimal, with hyphens between them", text)
+}
 
 // XAFlags have the values of XA's TM flags.
 type XAFlags int32

@@ -274,7 +274,7 @@ func (m *Manager) Transactions() (all []Transaction) {
 func (m *Manager) ResolveTransaction(xid mq.XID, commit bool) error {
 	return m.administerBranch(xid, func(br *branch) error {
 		if br.State != TransactionPrepared {
-			return mq.Errorf(mq.ErrUnitInProgress, "transaction %s is %s, and only a prepared one can be resolved", xid, br.State)
+			return mq.Errorf(mq.ErrObjectInUse, "transaction %s is %s, and only a prepared one can be resolved", xid, br.State)
 		}
 		if commit {
 			return br.resolve(true, TransactionCommitted)
@@ -288,7 +288,7 @@ func (m *Manager) ResolveTransaction(xid mq.XID, commit bool) error {
 func (m *Manager) ForgetTransaction(xid mq.XID) error {
 	return m.administerBranch(xid, func(br *branch) error {
 		if br.State <= TransactionPrepared {
-			return mq.Errorf(mq.ErrUnitInProgress, "transaction %s is %s; only one that has been resolved can be forgotten", xid, br.State)
+			return mq.Errorf(mq.ErrObjectInUse, "transaction %s is %s; only one that has been resolved can be forgotten", xid, br.State)
 		}
 		return br.resolve(false, transactionOver)
 	})
