@@ -63,11 +63,15 @@ func (b *batch) commit(after store.Position) (store.Position, error) {
 		b.abort()
 		return 0, failure
 	}
-	commit := func() (store.Position, error) {
+	return b.conclude(func() (store.Position, error) {
 		position, err := b.txn.Commit(after)
 		b.ended(err == nil)
 		return position, storeError(err, "commit on", b.manager.name)
-	}
+	})
+}
+
+// conclude runs what commits the batch's transaction.
+func (b *batch) conclude(commit func() (store.Position, error)) (store.Position, error) {
 	if b.retains {
 		return b.manager.pubsub.commitRetaining(commit)
 	}

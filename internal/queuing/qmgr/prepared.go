@@ -104,6 +104,7 @@ func (m *Manager) loadBranches() error {
 			State: note.State, User: note.User, Application: note.Application, Started: time.UnixMilli(note.Started),
 		}}
 		copy(br.Connection[:], note.Connection)
+		br.batch.retains = true // for all that is known
 		m.branches.byXID[br.XID] = br
 		if br.State == TransactionPrepared {
 			m.logger.Warn("a prepared transaction is in doubt, and keeps its messages until its transaction manager recovers it",
@@ -188,9 +189,14 @@ func (br *branch) resolve(commit bool, next TransactionState) error {
 	if next != transactionOver {
 		note = br.note(next)
 	}
-	position, err := end(note)
+	position, err := br.batch.conclude(func() (store.Position, error) {
+		position, err := end(note)
+		if err == nil {
+			br.batch.ended(commit)
+		}
+		return position, err
+	})
 	if err == nil {
-		br.batch.ended(commit)
 		// Nobody may learn that it has ended until that is on disk.
 		err = m.store.Wait(position)
 	}
