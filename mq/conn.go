@@ -39,6 +39,12 @@ type Conn interface {
 	// XA returns the calls by which a transaction manager coordinates the connection's work.
 	XA() XA
 
+	// Consume calls the consumers' handlers, one at a time and on the caller's
+	// goroutine, as messages arrive (MQCB and MQCTL). A handler may use the
+	// connection: no other message is got until it returns. Consume returns when ctx
+	// ends, a handler returns an error, a get fails, or all the queues are closed.
+	Consume(ctx context.Context, consumers ...Consumer) error
+
 	// Status reports on the puts with Async since it was last called (MQSTAT).
 	Status(ctx context.Context) (AsyncStatus, error)
 
@@ -62,6 +68,12 @@ type Object interface {
 	// ErrTruncatedFailed it also returns the start of the message, and its Length.
 	Get(ctx context.Context, options GetOptions) (*Message, error)
 
+	// Unlock ends the lock that a browse took.
+	Unlock(ctx context.Context) error
+
+	// Unmark removes a mark from the message with a Token.
+	Unmark(ctx context.Context, token uint64, mark Mark) error
+
 	// Inquire returns the current values of the attributes named. An alias or a
 	// remote queue answers for itself: if it lacks some attributes, the others come
 	// with ErrSelectorNotForType.
@@ -77,6 +89,20 @@ type Object interface {
 	// CloseWith is Close with options. If they cannot be met, the handle stays open.
 	// Its warning says that a group or a segmented message was left unfinished.
 	CloseWith(ctx context.Context, options CloseOptions) (warning Reason, err error)
+}
+
+// A Consumer is a callback for the messages of one queue.
+type Consumer struct {
+	Object Object
+	// Options are those of each get. BrowseFirst goes on as BrowseNext, unless it
+	// passes over marked messages.
+	Options GetOptions
+
+	// Handler is given a message, or an event: ErrGetInhibited when gets are
+	// disabled, after which Consume waits for them to be allowed, and
+	// ErrNoMessageAvailable each time that a positive Options.Wait passes idle. With
+	// ErrTruncatedFailed it is given both, and Consume then returns.
+	Handler func(message *Message, event error) error
 }
 
 // A List is a distribution list: queues that one call puts to.

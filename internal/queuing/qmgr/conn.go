@@ -25,6 +25,9 @@ type conn struct {
 	// seen is the last position that a pipelined connection has not waited for.
 	seen atomic.Uint64
 
+	consuming     atomic.Bool
+	wakeConsumers atomic.Pointer[chan struct{}]
+
 	ending  sync.Once
 	mu      sync.Mutex
 	ended   error // why, or nil

@@ -1,6 +1,7 @@
 package qmgr
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sluicemq/sluice/mq"
@@ -57,6 +58,15 @@ func (h *handle) fillContext(message *mq.Message, options *mq.PutOptions) error 
 	}
 	d.PutApplType, d.PutApplName, d.PutTime, d.ApplOrigin = c.options.ApplType, c.options.ApplName, putTime(), ""
 	return nil
+}
+
+// contextToSave returns nil unless the handle saves context.
+func (h *handle) contextToSave(message *mq.Message) *savedContext {
+	if h.options&mq.OpenSaveContext == 0 {
+		return nil
+	}
+	properties := slices.DeleteFunc(slices.Clone(propertiesOf(message)), func(p mq.Property) bool { return !p.UserContext })
+	return &savedContext{message.Descriptor, cloned(properties)}
 }
 
 func copyIdentity(to, from *mq.Descriptor) {

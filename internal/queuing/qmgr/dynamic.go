@@ -59,12 +59,10 @@ func (m *Manager) dynamicName(pattern string) (string, error) {
 	return name, nil
 }
 
-// closeQueue carries out the options of a close. If it fails, nothing has changed.
+// closeQueue carries out the options of a close, which are not zero.
 func (h *handle) closeQueue(options mq.CloseOptions) error {
 	q, m := h.queue, h.conn.manager
 	switch {
-	case options == 0:
-		return nil
 	case options != mq.CloseDelete && options != mq.CloseDeletePurge,
 		q == nil || len(h.route.path) > 1 || q.kind() != mq.QueueLocal || q.attribute(mq.AttrDefinitionType) == mq.Predefined:
 		return mq.Errorf(mq.ErrOptionNotValidForType,

@@ -184,7 +184,7 @@ func (b *batch) enqueue(q *queue, message *mq.Message, shared *store.SharedBody,
 	if s.fifo { // its descriptor keeps the priority that it was given
 		put.Priority = int(s.priority)
 	}
-	switch err := q.add(b.txn, put, s.maxDepth); {
+	switch err := q.add(b.txn, put, s.maxDepth-int(q.locked.Load())); {
 	case errors.Is(err, store.ErrQueueFull):
 		b.refusedFull(q)
 		return mq.Errorf(mq.ErrQueueFull,

@@ -17,16 +17,16 @@ type handle struct {
 	names      mq.Names
 	adopted    bool // the open succeeded
 
-	route   *route // nil unless a queue was named
-	queue   *queue // route.queue
-	created bool   // the open made the queue
-	first   bool   // the queue had no other reader
-	topic   *publisher
+	route     *route // nil unless a queue was named
+	queue     *queue // route.queue
+	exclusive bool   // it was opened for input, and nobody else can be
+	created   bool   // the open made the queue
+	first     bool   // the queue had no other reader
+	topic     *publisher
 
 	putting  sync.Mutex // held through a put that is part of a group or a segment
 	putPlace atomic.Pointer[place]
-	saved    atomic.Pointer[savedContext]
-	cursor   atomic.Uint64 // the token last browsed
+	reader
 
 	// Each call holds calls for reading, so a closed handle has none under way.
 	calls   sync.RWMutex
@@ -70,7 +70,10 @@ func (h *handle) Close() error {
 func (h *handle) CloseWith(ctx context.Context, options mq.CloseOptions) (mq.Reason, error) {
 	h.calls.RLock()
 	err := h.check(ctx, anyUse, 0, "")
-	if err == nil {
+	if err == nil && options != 0 {
+		h.reading.Lock()
+		h.unlock() // or the queue would be busy
+		h.reading.Unlock()
 		err = h.closeQueue(options)
 	}
 	h.calls.RUnlock()
@@ -78,17 +81,21 @@ func (h *handle) CloseWith(ctx context.Context, options mq.CloseOptions) (mq.Rea
 		return 0, err
 	}
 	h.close()
-	return h.putPlace.Load().unfinished(), nil
+	return cmp.Or(h.putPlace.Load().unfinished(), h.getPlace.Load().unfinished()), nil
 }
 
 func (h *handle) close() {
 	h.closing.Do(func() {
 		close(h.closed) // ends the gets that are waiting
+		h.conn.wakeConsumer()
 		h.calls.Lock()
 		defer h.calls.Unlock()
 		c, m := h.conn, h.conn.manager
 		if h.onClose != nil {
 			defer h.onClose()
+		}
+		if h.queue != nil {
+			h.stopReading()
 		}
 		if h.route != nil {
 			m.mu.Lock()

@@ -4,14 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
 )
 
 type lease struct {
 	conn  *conn
-	queue *queue
-	held  store.Ref
+	claim claim
 
 	mu      sync.Mutex // taken before the lock of a unit that the message joins
 	settled bool
@@ -22,21 +20,27 @@ func (c *conn) Lease(ctx context.Context, object mq.Object, options mq.GetOption
 	if err != nil {
 		return nil, nil, err
 	}
-	if options.Browse != mq.NoBrowse || options.Syncpoint || options.Unit != nil {
-		return nil, nil, mq.Errorf(mq.ErrOptions, "a lease on queue %s cannot browse or join a unit of work; use AcceptIn", h.names.Name)
+	if options.Browse != mq.NoBrowse || options.Syncpoint || options.SyncpointIfPersistent || options.Unit != nil || options.LogicalOrder {
+		return nil, nil, mq.Errorf(mq.ErrOptions, "a lease on %s cannot browse, follow logical order or join a unit of work; use AcceptIn, or Get", h)
 	}
 	h.calls.RLock()
 	defer h.calls.RUnlock()
-	message, held, err := h.take(ctx, options)
+	g := get{handle: h, options: options, lease: &lease{conn: c}}
+	message, err := g.run(ctx)
 	if err != nil {
-		return nil, nil, err
+		return message, nil, err
 	}
-	l := &lease{conn: c, queue: h.queue, held: held}
-	if err := c.track(l); err != nil {
-		c.manager.store.Release(held)
-		return nil, nil, err
+	return message, g.lease, nil
+}
+
+// hold gives the lease its message. If it fails, the message is released.
+func (l *lease) hold(taken claim) error {
+	l.claim = taken
+	err := l.conn.track(l)
+	if err != nil {
+		taken.each(l.conn.manager.store.Release)
 	}
-	return message, l, nil
+	return err
 }
 
 // settle runs how, once. How reports whether it has let go of the message.
@@ -47,7 +51,7 @@ func (l *lease) settle(how func() (settled bool, err error)) (err error) {
 		if err := l.conn.err(); err != nil {
 			return err
 		}
-		return mq.Errorf(mq.ErrOptions, "this lease on queue %s is already settled", l.queue.name)
+		return mq.Errorf(mq.ErrOptions, "this lease on queue %s is already settled", l.claim.queue.name)
 	}
 	if l.settled, err = how(); l.settled {
 		l.conn.untrack(l)
@@ -57,7 +61,7 @@ func (l *lease) settle(how func() (settled bool, err error)) (err error) {
 
 func (l *lease) Accept(context.Context) error {
 	return l.settle(func() (bool, error) {
-		return true, l.conn.remove(nil, l.queue, l.held)
+		return true, l.claim.settle(l.conn, nil, func(*batch) {})
 	})
 }
 
@@ -66,8 +70,7 @@ func (l *lease) AcceptIn(given mq.Unit) error {
 		u, err := l.conn.ownUnit(given)
 		if err == nil {
 			err = u.add(func(b *batch) error {
-				b.txn.Remove(l.held)
-				b.departed(l.queue)
+				l.claim.removeIn(b)
 				return nil
 			})
 		}
@@ -78,14 +81,14 @@ func (l *lease) AcceptIn(given mq.Unit) error {
 func (l *lease) Backout(context.Context) error {
 	return l.settle(func() (bool, error) {
 		txn := l.conn.manager.store.Begin()
-		txn.Remove(l.held)
+		l.claim.each(txn.Remove)
 		return true, l.conn.backout(txn)
 	})
 }
 
 func (l *lease) Release() {
 	_ = l.settle(func() (bool, error) { // a settled lease has nothing to release
-		l.conn.manager.store.Release(l.held)
+		l.claim.each(l.conn.manager.store.Release)
 		return true, nil
 	})
 }

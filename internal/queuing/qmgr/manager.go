@@ -4,11 +4,13 @@
 //
 // An open resolves a name to a route (route.go) and makes a handle. A put
 // completes its message (put.go) and adds it to a batch (enqueue.go), which is a
-// unit of work or a commit of its own (batch.go).
+// unit of work or a commit of its own (batch.go). A get holds a message, shapes it
+// and adds its removal to a batch (get.go). Time acts through sweeps (sweep.go).
 //
 // Puts and gets take no lock that all connections share, other than the store's.
-// Lock order: catalog.changing, handle.calls, handle.putting, lease.mu, branch.mu, unit.mu,
-// pubsub.changing, conn.mu, Manager.mu, queue.gate, Manager.listing, the store.
+// Lock order: catalog.changing, handle.calls, handle.putting or handle.reading, lease.mu,
+// branch.mu, unit.mu, pubsub.changing, conn.mu, Manager.mu, queue.gate, Manager.listing,
+// the store.
 package qmgr
 
 import (

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
+	"github.com/sluicemq/sluice/internal/queuing/selector"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -43,6 +44,9 @@ func (c *conn) open(ctx context.Context, od mq.ObjectDescriptor, options mq.Open
 	}
 	h := &handle{conn: c, descriptor: od, options: options, names: mq.Names{Name: od.Name, Type: od.Type}, closed: make(chan struct{})}
 	var err error
+	if h.selector, err = selector.Compile(od.Selector); err != nil {
+		return nil, err
+	}
 	switch od.Type {
 	case mq.ObjectQueue:
 		if err = h.openQueue(dynamic); err == nil && h.route.topic != "" {
@@ -181,7 +185,7 @@ func (h *handle) attach(r *route) error {
 			return mq.Errorf(mq.ErrObjectInUse,
 				"queue %s already has a reader, and one of the two needs it exclusively; try again when that reader has closed it", q.name)
 		}
-		q.exclusive, h.first = exclusive, q.readers.Load() == 0
+		q.exclusive, h.exclusive, h.first = exclusive, exclusive, q.readers.Load() == 0
 	}
 	h.route, h.queue = r, r.queue
 	h.count(+1)
@@ -191,6 +195,9 @@ func (h *handle) attach(r *route) error {
 // count adds the handle to its queues' counts, or takes it out. The caller holds Manager.mu.
 func (h *handle) count(change int32) {
 	h.route.pin(change)
+	if h.options&mq.OpenCooperative != 0 {
+		h.queue.cooperation.count(h.conn.manager, int(change))
+	}
 	if h.options&anyInput != 0 {
 		h.queue.readers.Add(change)
 	}

@@ -35,6 +35,9 @@ type queue struct {
 	exclusive                 bool
 
 	lastPut, lastGet atomic.Int64 // Unix milliseconds
+	locked           atomic.Int32 // messages that browsers have locked
+	groups           atomic.Pointer[groupIndex]
+	cooperation      cooperation
 	sweeper          sweeper
 	watch            queueWatch
 }
@@ -319,7 +322,7 @@ func (m *Manager) describe(q *queue) (mq.Attributes, error) {
 	}
 	attributes[mq.AttrOpenInputCount] = mq.Value{Int: q.readers.Load()}
 	attributes[mq.AttrOpenOutputCount] = mq.Value{Int: q.writers.Load()}
-	attributes[mq.AttrCurrentDepth] = mq.Value{Int: int32(m.store.Depth(q.messages))}
+	attributes[mq.AttrCurrentDepth] = mq.Value{Int: int32(m.depth(q))}
 	// The depth counts commits that may not be on disk yet.
 	return attributes, storeError(m.store.Sync(), "inquire on queue", q.name)
 }

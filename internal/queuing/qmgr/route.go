@@ -188,6 +188,15 @@ func (r *route) checkPut() error {
 	return r.check()
 }
 
+func (r *route) checkGet() error {
+	for _, q := range r.path {
+		if q.settings.Load().getInhibited {
+			return mq.Errorf(mq.ErrGetInhibited, "gets from queue %s are disabled; allow them with ALTER %s('%[1]s') GET(ENABLED)", q.name, q.keyword())
+		}
+	}
+	return r.check()
+}
+
 // pin keeps DELETE from the route's queues, and with -1 lets it have them again.
 // The caller holds Manager.mu.
 func (r *route) pin(change int32) {

@@ -14,8 +14,6 @@ type Query struct {
 	MessageHash, CorrelationHash uint32
 	// After skips the messages up to and including this one.
 	After Token
-	// Except skips messages whose hashes matched but whose ids did not.
-	Except []Token
 	// Sieve, if not nil, skips the messages that the reader has rejected.
 	Sieve *Sieve
 	// Token asks for one message alone, and with EvenHeld finds it though it is held.
@@ -43,7 +41,7 @@ func (q Query) matches(message entry) bool {
 			return false
 		}
 	}
-	return message.token > q.After && !slices.Contains(q.Except, message.token)
+	return message.token > q.After
 }
 
 // A Ref names a message on a queue.
@@ -160,6 +158,28 @@ func (s *Store) Uncommitted(queue *Queue) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return queue.uncommitted
+}
+
+// Held counts the messages of a queue that are held.
+func (s *Store) Held(queue *Queue) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return queue.held
+}
+
+// Oldest returns the message that has been on a queue longest.
+func (s *Store) Oldest(queue *Queue) (oldest Token, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for priority := range MaxPriority + 1 {
+		for first := range queue.entries.From(newToken(priority).key()) {
+			if !found || first.token.Before(oldest) {
+				oldest, found = first.token, true
+			}
+			break
+		}
+	}
+	return oldest, found
 }
 
 // Hold holds a message that was found without it, unless it has gone or is held.

@@ -18,7 +18,10 @@ type Watcher struct {
 }
 
 // NewWatcher returns a Watcher for one get.
-func NewWatcher() *Watcher { return &Watcher{woken: make(chan struct{}, 1)} }
+func NewWatcher() *Watcher { return NewWatcherOn(make(chan struct{}, 1)) }
+
+// NewWatcherOn returns a Watcher that signals on a buffered channel, which others may share.
+func NewWatcherOn(woken chan struct{}) *Watcher { return &Watcher{woken: woken} }
 
 // Woken receives when Find is worth trying again.
 func (w *Watcher) Woken() <-chan struct{} { return w.woken }
@@ -99,6 +102,13 @@ func (q *Queue) wakeOneTaker() {
 	if waiting := q.lines[takers]; waiting != nil {
 		q.wake(waiting.Front().Value.(*Watcher))
 	}
+}
+
+// Watch has watcher woken by the next message of any kind.
+func (s *Store) Watch(queue *Queue, watcher *Watcher) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queue.watch(watcher, Query{})
 }
 
 // Unwatch ends the use of a watcher that was given to Find.
