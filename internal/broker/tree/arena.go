@@ -68,9 +68,8 @@ func (a *Arena) NewTree() *Element {
 // maker deletes.
 func (a *Arena) NewDetached() *Element {
 	a.epoch = max(a.epoch, 1)
-	e := a.newElement(0)
+	e := a.newElement(0, elementBytes+len("Root"))
 	e.typ, e.name, e.epoch = TypeName, "Root", a.epoch
-	a.used += len(e.name)
 	return e
 }
 
@@ -161,9 +160,9 @@ func checkDepth(depth int) {
 	}
 }
 
-func (a *Arena) newElement(depth uint16) *Element {
+func (a *Arena) newElement(depth uint16, bytes int) *Element {
 	checkDepth(int(depth))
-	a.Charge(elementBytes)
+	a.Charge(bytes)
 	e := a.elements.take(a, &spareElements)
 	e.arena, e.depth = a, depth
 	return e

@@ -79,10 +79,10 @@ func (e *Element) CopyFrom(src *Element) {
 	case src.contains(e):
 		snapshot := e.standIn()
 		snapshot.follow(src, how)
+		snapshot.load()
 		e.dropChildren()
 		e.adopt(snapshot)
 		e.mixed = snapshot.mixed
-		snapshot.destroy()
 	default:
 		e.dropChildren()
 		e.follow(src, how)
@@ -170,7 +170,7 @@ func (e *Element) load() {
 // fill builds the children aside, so that a throw leaves e as it was.
 func (e *Element) fill() {
 	x := e.extra
-	if !e.unshelve() {
+	if x.shelved == notShelved || !e.unshelve() {
 		var built *Element
 		if x.origin != nil {
 			built = e.standIn()
@@ -181,7 +181,6 @@ func (e *Element) fill() {
 		e.unfollow()
 		x.pending = false
 		e.adopt(built)
-		built.destroy()
 	}
 	if x.shelvings > 0 {
 		e.arena.noteFilled(e)
@@ -198,7 +197,7 @@ func (e *Element) read(source Source) *Element {
 		built.destroy()
 		Throw(err)
 	}
-	built.FirstChild() // after an empty batch, so that adopting it cannot throw
+	built.FirstChild() // read on after an empty batch
 	return built
 }
 
@@ -211,28 +210,25 @@ func (e *Element) expand(origin *Element, how conversion) {
 		e.SetRest(origin.extra.rest)
 	}
 	for ; c != nil; c = c.next {
-		if parser := c.ownParser(); parser != "" {
-			e.appendTwin(c, 0).more().parser = parser
-		} else {
-			e.appendTwin(c, how)
+		t, value, parser, how := c.typ, c.value, c.ownParser(), how
+		if parser != "" {
+			how = 0
+		}
+		if how != 0 {
+			var kept bool
+			if t, kept = how.apply(t); !kept {
+				continue
+			}
+			value = c.convertedValue()
+		}
+		twin := e.insert(e.last, t, c.namespace, c.name, value)
+		if parser != "" {
+			twin.more().parser = parser
+		}
+		if c.mayHaveChildren() {
+			twin.follow(c, how)
 		}
 	}
-}
-
-func (e *Element) appendTwin(c *Element, how conversion) *Element {
-	t, value := c.typ, c.value
-	if how != 0 {
-		var kept bool
-		if t, kept = how.apply(t); !kept {
-			return nil
-		}
-		value = c.convertedValue()
-	}
-	twin := e.insert(e.last, t, c.namespace, c.name, value)
-	if c.mayHaveChildren() {
-		twin.follow(c, how)
-	}
-	return twin
 }
 
 // convertedValue is the value of a copy under an unlike parser. Only a parsed
@@ -245,26 +241,35 @@ func (e *Element) convertedValue() Value {
 }
 
 func (e *Element) standIn() *Element {
-	s := e.arena.newElement(e.depth)
+	s := e.arena.newElement(e.depth, elementBytes)
 	if e.IsMessage() {
 		s.more().isMessage = true
 	}
 	return s
 }
 
-// adopt moves the children of a stand-in, and its rest, to the end of e.
+// adopt moves the children of a loaded stand-in, and its rest, to the end of e. That uses the stand-in up.
 func (e *Element) adopt(s *Element) {
-	for c := s.FirstChild(); c != nil; {
-		next := c.next
-		if e.link(e.last, c); e.uncharged {
-			c.uncharge()
+	if e.first == nil && !e.uncharged && (e.extra == nil || e.extra.cursors == nil && !e.extra.isMessage) {
+		e.first, e.last, e.mixed = s.first, s.last, e.mixed || s.mixed
+		for c := e.first; c != nil; c = c.next {
+			c.parent = e
 		}
-		c = next
+	} else {
+		for c := s.first; c != nil; {
+			next := c.next
+			if e.link(e.last, c); e.uncharged {
+				c.uncharge()
+			}
+			c = next
+		}
 	}
 	if s.extra != nil && s.extra.rest != nil {
 		e.SetRest(s.extra.rest)
 	}
 	s.first, s.last = nil, nil
+	e.arena.used -= elementBytes
+	e.arena.destroyed++
 }
 
 // willChange is called before the children of e, or their names or values, change.

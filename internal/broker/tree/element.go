@@ -106,15 +106,9 @@ func (e *Element) NextSibling() *Element {
 		return nil
 	}
 	if e.next == nil {
-		e.readOn()
+		e.parent.extend()
 	}
 	return e.next
-}
-
-func (e *Element) readOn() {
-	for e.next == nil && e.parent.extend() {
-		continue // a batch may be empty
-	}
 }
 
 // PreviousSibling returns nil for the first child.
@@ -248,16 +242,27 @@ func (e *Element) Folder(name string) *Element {
 }
 
 func (e *Element) insert(after *Element, t Type, namespace, name string, v Value) *Element {
-	e.arena.used += len(name) + len(v.text) // newElement checks the limit
-	c := e.arena.newElement(e.depth + 1)
-	if e.arena.Lasting {
-		namespace, name, v = strings.Clone(namespace), strings.Clone(name), e.arena.own(v)
+	a, bytes := e.arena, elementBytes+len(name)+len(v.text)
+	var c *Element
+	if free := a.elements.free; len(free) > 0 && a.used+bytes <= a.Limit && e.depth < MaxDepth {
+		c, a.elements.free = &free[0], free[1:] // newElement, without the calls
+		c.arena, c.depth = a, e.depth+1
+		a.used += bytes
+	} else {
+		c = a.newElement(e.depth+1, bytes)
 	}
 	c.typ, c.name, c.value, c.epoch = t, name, v, e.epoch
 	if namespace != "" {
 		c.namespace = namespace
 	}
-	e.link(after, c)
+	if a.Lasting {
+		c.namespace, c.name, c.value = strings.Clone(c.namespace), strings.Clone(c.name), a.own(c.value)
+	}
+	if after == nil || after != e.last || e.extra != nil || t.Generic() == TypeValue {
+		e.link(after, c)
+	} else { // the commonest case by far
+		c.parent, c.previous, after.next, e.last = e, after, c, c
+	}
 	return c
 }
 

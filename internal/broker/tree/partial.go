@@ -29,6 +29,8 @@ const (
 	maxShelvings = 4
 )
 
+var notShelved weak.Pointer[Element]
+
 // SetRest says that the folder that a Source is filling has more children after
 // its last, and that rest gives them. The text must be known to be sound.
 func (e *Element) SetRest(rest Source) { e.more().rest = rest }
@@ -42,16 +44,14 @@ func (e *Element) Defer(s Source, mixed bool) {
 	e.epoch, e.mixed = 0, mixed
 }
 
-// extend builds the next batch of children, and reports whether there was one.
-func (e *Element) extend() bool {
+// extend builds the next batch of children, if there is one.
+func (e *Element) extend() {
 	if e == nil || e.extra == nil || e.extra.rest == nil {
-		return false
+		return
 	}
 	batch := e.read(e.extra.rest)
 	e.extra.rest = nil
 	e.adopt(batch)
-	batch.destroy()
-	return true
 }
 
 // finish builds all the children of e.
@@ -110,7 +110,7 @@ func (e *Element) bytesBelow() (bytes int, whole bool) {
 func (e *Element) unshelve() bool {
 	x := e.extra
 	first := x.shelved.Value()
-	x.shelved = weak.Pointer[Element]{}
+	x.shelved = notShelved
 	if first == nil {
 		return false
 	}
@@ -125,8 +125,10 @@ func (e *Element) unshelve() bool {
 
 // keep ends the shelving of e, before it changes, moves or goes.
 func (e *Element) keep() {
-	if e.extra != nil {
+	if e.extra == nil {
+		return
+	}
+	if e.extra.shelvings = 0; e.extra.shelved != notShelved {
 		e.unshelve()
-		e.extra.shelvings = 0
 	}
 }

@@ -42,6 +42,14 @@ var classes = func() (table [256]uint8) {
 	return table
 }()
 
+// span counts the bytes of a class that s starts with.
+func span(s string, class uint8) (n int) {
+	for n < len(s) && classes[s[n]]&class != 0 {
+		n++
+	}
+	return n
+}
+
 var wideNameStarts = [][2]rune{
 	{0xC0, 0xD6}, {0xD8, 0xF6}, {0xF8, 0x2FF}, {0x370, 0x37D}, {0x37F, 0x1FFF}, {0x200C, 0x200D},
 	{0x2070, 0x218F}, {0x2C00, 0x2FEF}, {0x3001, 0xD7FF}, {0xF900, 0xFDCF}, {0xFDF0, 0xFFFD}, {0x10000, 0xEFFFF},
@@ -88,7 +96,7 @@ func startsName(r rune) bool {
 	if r < utf8.RuneSelf {
 		return classes[r]&nameStart != 0
 	}
-	return slices.ContainsFunc(wideNameStarts, func(span [2]rune) bool { return r >= span[0] && r <= span[1] })
+	return slices.ContainsFunc(wideNameStarts, func(ends [2]rune) bool { return r >= ends[0] && r <= ends[1] })
 }
 
 func continuesName(r rune) bool {

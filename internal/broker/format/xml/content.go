@@ -19,6 +19,9 @@ func (p *parser) element(parent *tree.Element, depth int) {
 	if depth > MaxDepth {
 		p.fail("elements are nested deeper than the limit of %d", MaxDepth)
 	}
+	if p.dtd == nil && p.Opaque == nil && (p.dialect == Compact || parent == nil) && p.simpleField(parent) {
+		return
+	}
 	var t tag
 	p.startTag(&t)
 	switch {
@@ -31,6 +34,25 @@ func (p *parser) element(parent *tree.Element, depth int) {
 		p.build(parent, &t, depth)
 	}
 	p.scope.unbind(t.bindings)
+}
+
+// simpleField reads <name>text</name>, which is most of most documents, if that is what comes.
+func (p *parser) simpleField(parent *tree.Element) bool {
+	rest := p.text[p.at:]
+	n := span(rest, namePart)
+	if n == len(rest) || rest[n] != '>' || classes[rest[0]]&nameStart == 0 {
+		return false
+	}
+	name, rest := rest[:n], rest[n+1:]
+	length := span(rest, inText)
+	text, end := rest[:length], rest[length:]
+	if length == 0 || len(end) < n+3 || end[:2] != "</" || end[2+n] != '>' || end[2:2+n] != name {
+		return false
+	}
+	if p.at += len(name) + len(text) + len(name) + len("></>"); parent != nil {
+		parent.Append(Field, p.namespace("", p.at), name, tree.Character(text))
+	}
+	return true
 }
 
 // pass checks what follows a start tag.
@@ -63,17 +85,23 @@ func (p *parser) build(parent *tree.Element, t *tag, depth int) {
 		p.buildLeaf(parent, t, text)
 		return
 	}
-	p.at = start
 	f := frame{e: parent.Append(Folder, t.namespace, t.name, tree.Value{}), depth: depth, textIsChild: p.dialect != Compact}
-	isNil := p.dialect == Compact && p.isNil()
-	p.appendAttributes(f.e)
+	if f.hasElements = !p.RetainMixedContent && p.atTag(); !f.hasElements {
+		p.at = start
+	}
+	isNil := false
+	if len(p.attributes) > 0 {
+		isNil = p.dialect == Compact && p.isNil()
+		p.appendAttributes(f.e)
+	}
 	p.content(&f)
 	p.endTag(t)
 	if f.hasElements || f.hasText {
 		return
 	}
 	how := p.run.how()
-	if text = p.run.take(); text != "" || how != 0 {
+	text = p.run.take()
+	if text != "" || how != 0 {
 		f.e.SetType(Field | how)
 	}
 	if text != "" || !isNil {
@@ -136,22 +164,27 @@ func (p *parser) items(f *frame) (stopped bool) {
 		} else if p.skip(inText) {
 			p.gather(f, p.text[start:p.at])
 		}
-		switch rest := p.text[p.at:]; {
-		case len(rest) > 1 && rest[0] == '<' && rest[1] != '!' && rest[1] != '?':
-			if rest[1] == '/' {
-				return false
-			}
-			if stopped := p.child(f); stopped {
-				return true
-			}
-		case rest == "":
+		switch atTag := p.atTag(); {
+		case atTag && p.text[p.at+1] == '/', p.at == len(p.text):
 			return false
-		default:
+		case atTag && f.hasElements && f.batchEnd == 0 && !p.RetainMixedContent:
+			p.at++
+			p.element(f.e, f.depth+1)
+		case !atTag:
 			p.rareItem(f)
+		case p.child(f):
+			return true
 		}
 	}
 }
 
+// atTag reports whether a start tag or an end tag begins here.
+func (p *parser) atTag() bool {
+	rest := p.text[p.at:]
+	return len(rest) > 1 && rest[0] == '<' && rest[1] != '!' && rest[1] != '?'
+}
+
+// child reads a child element, or stops before it at the end of a batch.
 func (p *parser) child(f *frame) (stopped bool) {
 	if f.e != nil && p.RetainMixedContent {
 		p.flush(f)

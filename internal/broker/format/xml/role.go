@@ -23,13 +23,16 @@ const (
 )
 
 func (d Dialect) role(e *tree.Element) role {
-	switch t := e.Type(); {
-	case t == Folder:
+	if t := e.Type(); t == Folder || t == Field && d == Compact {
 		return roleElement
+	}
+	return d.rarerRole(e)
+}
+
+func (d Dialect) rarerRole(e *tree.Element) role {
+	switch t := e.Type(); {
 	case d != Compact:
 		return genericRole(t)
-	case t == Field:
-		return roleElement
 	case t == AsisElementContent && e.Name() != "":
 		return roleElement
 	default:

@@ -63,13 +63,9 @@ func (p *parser) expect(c byte) {
 
 // skip passes the characters of a class, and reports whether there were any.
 func (p *parser) skip(class uint8) bool {
-	text, start := p.text, p.at
-	i := start
-	for uint(i) < uint(len(text)) && classes[text[i]]&class != 0 {
-		i++
-	}
-	p.at = i
-	return i > start
+	n := span(p.text[p.at:], class)
+	p.at += n
+	return n > 0
 }
 
 func (p *parser) needSpace() {

@@ -20,16 +20,13 @@ func (p *parser) startTag(t *tag) {
 	t.start, t.bindings = p.at, len(p.scope.bindings)
 	p.attributes = p.attributes[:0]
 	var prefix string
-	if rest := p.text[p.at:]; p.acceptSimpleTag(rest) {
-		t.name = rest[:p.at-1-t.start]
-		t.written = t.name
-	} else {
-		prefix, t.name = p.qualifiedName()
-		t.written = p.text[t.start:p.at]
+	prefix, t.name = p.qualifiedName()
+	t.written = p.text[t.start:p.at]
+	if p.peek() != '>' {
 		p.readAttributes()
 		t.empty = p.accept("/")
-		p.expect('>')
 	}
+	p.expect('>')
 	if p.dtd != nil {
 		p.completeAttributes(t)
 	}
@@ -41,23 +38,10 @@ func (p *parser) startTag(t *tag) {
 	}
 }
 
-// acceptSimpleTag passes the commonest tag: an ASCII name, and nothing else.
-func (p *parser) acceptSimpleTag(rest string) bool {
-	i := 0
-	for i < len(rest) && classes[rest[i]]&namePart != 0 {
-		i++
-	}
-	if i == len(rest) || rest[i] != '>' || classes[rest[0]]&nameStart == 0 {
-		return false
-	}
-	p.at += i + 1
-	return true
-}
-
 func (p *parser) endTag(t *tag) {
 	start := p.at
 	if p.accept(t.written) {
-		if p.skip(space); p.peek() == '>' {
+		if p.peek() == '>' || p.skip(space) && p.peek() == '>' {
 			p.at++
 			return
 		}

@@ -52,8 +52,12 @@ func (w *writer) put(s string) { w.out = append(w.out, s...) }
 
 func (w *writer) checkLength(e *tree.Element) {
 	if len(w.out) > w.limit {
-		w.fail(e, "the body is longer than the limit of %d bytes", tree.MaxBodyLength)
+		w.failLength(e)
 	}
+}
+
+func (w *writer) failLength(e *tree.Element) {
+	w.fail(e, "the body is longer than the limit of %d bytes", tree.MaxBodyLength)
 }
 
 // document writes the declaration and the DOCTYPE where they belong, wherever they are in the tree.
@@ -169,9 +173,8 @@ func (w *writer) element(e *tree.Element, depth int) {
 	if depth > MaxDepth {
 		w.fail(e, "elements are nested deeper than the limit of %d", MaxDepth)
 	}
-	outer := len(w.scope.bindings)
+	v, outer := e.Value(), len(w.scope.bindings)
 	prefix, hasContent := w.startTag(e)
-	v := e.Value()
 	hasValue := !v.IsNull() && (v.Text() != "" || v.Kind() != tree.KindCharacter || e.Type() == CDataField)
 	if !hasValue && !hasContent {
 		w.put("/>")
@@ -181,6 +184,8 @@ func (w *writer) element(e *tree.Element, depth int) {
 	w.out = append(w.out, '>')
 	switch {
 	case !hasValue:
+	case e.Type() == Field && v.Kind() == tree.KindCharacter:
+		w.escaped(e, v.Text(), asText)
 	case e.Type()&^Base64Binary == CDataField:
 		w.cdata(e)
 	case e.Type() == AsisElementContent:
@@ -189,11 +194,14 @@ func (w *writer) element(e *tree.Element, depth int) {
 		w.value(e, asText)
 	}
 	for c := e.FirstChild(); c != nil && hasContent; c = c.NextSibling() {
-		if !w.Dialect.role(c).inStartTag() {
+		if r := w.Dialect.role(c); r == roleElement {
+			w.element(c, depth+1)
+			w.checkLength(c)
+		} else if !r.inStartTag() {
 			c = w.node(c, depth+1)
 		}
 	}
-	w.put("</")
+	w.out = append(w.out, '<', '/')
 	w.name(prefix, e.Name())
 	w.out = append(w.out, '>')
 	w.scope.unbind(outer)

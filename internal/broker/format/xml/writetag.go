@@ -21,13 +21,17 @@ func (w *writer) startTag(e *tree.Element) (prefix string, hasContent bool) {
 		}
 	}
 	explicit := len(w.scope.bindings)
-	w.checkQualifiedName(e)
+	if !IsName(e.Name()) {
+		w.checkQualifiedName(e)
+	}
 	if w.Dialect != Plain && (e.Namespace() != "" || explicit > 0) {
 		prefix = w.elementPrefix(e, outer)
 	}
 	w.out = append(w.out, '<')
 	w.name(prefix, e.Name())
-	w.addedBindings(e, explicit)
+	if len(w.scope.bindings) > explicit {
+		w.addedBindings(e, explicit)
+	}
 	if attributes > 0 {
 		w.writeAttributes(e, attributes)
 	}
