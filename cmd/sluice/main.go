@@ -92,7 +92,7 @@ func newRootCommand() *cobra.Command {
 	})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(newDemoCommand(), newServeCommand(), newMQSCCommand(), newDumpCommand(), newPutCommand(), newGetCommand(),
-		newCheckCommand(), newDeployCommand(), newUndeployCommand(), newStoreCommand())
+		newCheckCommand(), newESQLCommand(), newDeployCommand(), newUndeployCommand(), newStoreCommand())
 	addUnsupportedCommands(root)
 	return root
 }

@@ -109,11 +109,15 @@ func Compare(want, got tree.Assembly, masks ...Mask) (differences []Difference, 
 type comparison struct{ differences []Difference }
 
 func (c *comparison) report(at []step, want, got string) {
-	names := make([]string, len(at))
-	for i, s := range at {
+	c.differences = append(c.differences, Difference{join(at), want, got})
+}
+
+func join(steps []step) string {
+	names := make([]string, len(steps))
+	for i, s := range steps {
 		names[i] = s.String()
 	}
-	c.differences = append(c.differences, Difference{strings.Join(names, "."), want, got})
+	return strings.Join(names, ".")
 }
 
 type child struct {
@@ -183,16 +187,9 @@ func describe(field *tree.Element) string {
 	return show(field.Value())
 }
 
-// show gives a value so that its type is plain.
 func show(v tree.Value) string {
 	const longest = 200
-	text := v.String()
-	switch kind := v.Kind(); {
-	case kind == tree.KindCharacter:
-		text = "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	case kind.IsNumeric():
-		text = kind.String() + " " + text
-	}
+	text := literal(v)
 	if short := fmt.Sprintf("%.*s", longest, text); short != text {
 		return short + "..."
 	}

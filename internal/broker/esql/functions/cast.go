@@ -138,7 +138,11 @@ func convert(c *Context, v tree.Value, to Target) (tree.Value, bool) {
 	case kind == tree.KindInterval:
 		return toInterval(v, to.Qualifier)
 	case from == tree.KindInterval && kind.IsNumeric() && v.Qualifier().From == v.Qualifier().To:
-		return convert(c, Divide(tree.SmallDecimal(v.Int(), 0), tree.Integer(v.Qualifier().To.Size())), to)
+		unit := tree.Integer(v.Qualifier().To.Size())
+		if kind == tree.KindInteger { // a second that has not ended does not count
+			return Divide(tree.Integer(v.Int()), unit), true
+		}
+		return convert(c, Divide(tree.SmallDecimal(v.Int(), 0), unit), to)
 	case from.IsNumeric() && kind.IsNumeric():
 		return convertNumber(v, kind)
 	case from.IsDatetime() && kind.IsDatetime():

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"math/rand/v2"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -126,5 +127,15 @@ func skip(s string, at, n int) int {
 // slice is v[from:to] in characters, clamped to the ends of v.
 func (c *Context) slice(v tree.Value, from, to int) tree.Value {
 	start := c.offset(v, from)
-	return like(v, v.Text()[start:max(start, c.offset(v, to))])
+	return part(v, v.Text()[start:max(start, c.offset(v, to))])
+}
+
+// part returns s, which lies within source. A short part of a long string is
+// copied, as it would otherwise keep all of that string in memory.
+func part(source tree.Value, s string) tree.Value {
+	const short, long = 1 << 10, 16 << 10
+	if len(s) <= short && len(source.Text()) > long {
+		s = strings.Clone(s)
+	}
+	return like(source, s)
 }

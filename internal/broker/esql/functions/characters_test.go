@@ -33,9 +33,9 @@ func TestPositionsAgreeWithCountingFromTheStart(t *testing.T) {
 			s := pool[rapid.IntRange(0, len(pool)-1).Draw(t, "which")]
 			runes := []rune(s)
 			from, n := rapid.IntRange(0, len(runes)).Draw(t, "from"), rapid.IntRange(0, 500).Draw(t, "n")
-			part := call(c, "SUBSTRING", s, "FROM", from+1, n).Text()
-			if want := string(runes[from:min(from+n, len(runes))]); part != want {
-				t.Fatalf("got %s, want %s", part, want)
+			piece := call(c, "SUBSTRING", s, "FROM", from+1, n).Text()
+			if want := string(runes[from:min(from+n, len(runes))]); piece != want {
+				t.Fatalf("got %s, want %s", piece, want)
 			}
 			if got := call(c, "LENGTH", s).Int(); got != int64(len(runes)) {
 				t.Fatalf("got the length %d, want %d", got, len(runes))
@@ -54,7 +54,7 @@ func TestPositionsAgreeWithCountingFromTheStart(t *testing.T) {
 					t.Fatalf("REPEAT %d: got %d, want %d", repeat, got, want)
 				}
 			}
-			pool = append(pool, part, arena.Concat(s, alphabet))
+			pool = append(pool, piece, arena.Concat(s, alphabet))
 		}
 	})
 }
@@ -75,6 +75,15 @@ func TestLoopsOverAStringReadItAFewTimes(t *testing.T) {
 		}
 		if read > 20*n {
 			t.Errorf("%s: %d turns read %d bytes", name, n, read)
+		}
+	}
+}
+
+func TestAShortPartDoesNotHoldItsSource(t *testing.T) {
+	c, s := &Context{Worked: func(int) {}}, "key="+strings.Repeat(" ", 1<<20)
+	for _, v := range []tree.Value{call(c, "LEFT", s, 3), call(c, "SUBSTRING", s, "BEFORE", "="), call(c, "RTRIM", s)} {
+		if !strings.HasPrefix(v.Text(), "key") || address(v.Text()) == address(s) {
+			t.Errorf("%s is wrong, or shares the memory of its source", v)
 		}
 	}
 }

@@ -158,8 +158,8 @@ var ExtractParts = strings.Fields(`YEAR MONTH DAY HOUR MINUTE SECOND DAYS DAYOFY
 	QUARTEROFYEAR QUARTERS WEEKS WEEKOFYEAR WEEKOFMONTH ISLEAPYEAR`)
 
 func extract(_ *Context, a []tree.Value) tree.Value {
-	part, v := a[0].Text(), a[1]
-	field, _ := tree.ParseQualifier(part, "")
+	name, v := a[0].Text(), a[1]
+	field, _ := tree.ParseQualifier(name, "")
 	switch kind, q := v.Kind(), v.Qualifier(); {
 	case kind == tree.KindInterval:
 		if field.From >= q.From && field.From <= q.To {
@@ -172,12 +172,12 @@ func extract(_ *Context, a []tree.Value) tree.Value {
 			return fieldOf(tree.Datetime(tree.KindTime, v.Time()).Int(), field.From, tree.Hour)
 		}
 	case kind.IsTimeOfDay():
-	case part == "ISLEAPYEAR":
+	case name == "ISLEAPYEAR":
 		return tree.Boolean(time.Date(v.Time().Year(), time.December, 31, 0, 0, 0, 0, time.UTC).YearDay() == 366)
 	default:
-		return tree.Integer(int64(datePart(part, v.Time())))
+		return tree.Integer(int64(datePart(name, v.Time())))
 	}
-	fail(bip.BadArgument, "%s has no %s to extract", v, part)
+	fail(bip.BadArgument, "%s has no %s to extract", v, name)
 	return null
 }
 
@@ -192,10 +192,10 @@ func fieldOf(count int64, unit, first tree.Unit) tree.Value {
 	return tree.Integer(count / unit.Size())
 }
 
-func datePart(part string, t time.Time) int {
+func datePart(name string, t time.Time) int {
 	days := int((t.UnixMicro()-time.Time{}.UnixMicro())/microsPerDay) + 1
 	quarter := (int(t.Month()) + 2) / 3
-	switch part {
+	switch name {
 	case "YEAR":
 		return t.Year()
 	case "MONTH":

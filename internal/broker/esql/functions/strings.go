@@ -99,12 +99,12 @@ func substring(c *Context, a []tree.Value) tree.Value {
 	case !found:
 		return like(source, "")
 	case mode == "AFTER":
-		return c.slice(like(source, after), 0, limit)
+		return c.slice(part(source, after), 0, limit)
 	case limit >= len(before):
-		return like(source, before)
+		return part(source, before)
 	}
 	n := c.length(like(source, before))
-	return c.slice(like(source, before), n-limit, n)
+	return c.slice(part(source, before), n-limit, n)
 }
 
 func trim(source tree.Value, side string, what []tree.Value) tree.Value {
@@ -123,7 +123,7 @@ func trim(source tree.Value, side string, what []tree.Value) tree.Value {
 	for more := side != "LEADING" && unwanted != ""; more; {
 		s, more = strings.CutSuffix(s, unwanted)
 	}
-	return like(source, s)
+	return part(source, s)
 }
 
 func replace(_ *Context, a []tree.Value) tree.Value {

@@ -25,7 +25,7 @@ func ComputeSpec() *flow.Spec {
 			{Name: "computeExpression", Required: true, Doc: "The module, as `esql://routine/SCHEMA#MODULE.Main`."},
 			{
 				Name: "computeMode", Default: "message",
-				Values: []string{"message", "destination", "destinationAndMessage", "exception", "exceptionAndMessage", "exceptionAndDestination", "all"},
+				Values: ComputeModes,
 				Doc:    "Which output trees are sent on: the message, the LocalEnvironment (`destination`), the ExceptionList. For the others, the input's are.",
 			},
 			flow.Fixed("dataSource", ""),
@@ -46,19 +46,47 @@ func ComputeSpec() *flow.Spec {
 	}
 }
 
+// ComputeModes are the values of the property computeMode.
+var ComputeModes = []string{
+	"message", "destination", "destinationAndMessage", "exception", "exceptionAndMessage", "exceptionAndDestination", "all",
+}
+
+// A Mode says which output trees a Compute node sends on.
+type Mode struct{ message, localEnvironment, exceptionList bool }
+
+// ModeOf returns the Mode that one of ComputeModes names.
+func ModeOf(name string) Mode {
+	includes := func(part string) bool { return name == "all" || strings.Contains(strings.ToLower(name), part) }
+	return Mode{includes("message"), includes("destination"), includes("exception")}
+}
+
+// Sent returns what leaves the node when its module propagates.
+func (m Mode) Sent(p esql.Propagation, in, out *tree.Assembly) tree.Assembly {
+	sent := *in
+	if m.message {
+		sent.Message = out.Message
+	}
+	if m.localEnvironment {
+		sent.LocalEnvironment = out.LocalEnvironment
+	}
+	if m.exceptionList {
+		sent.ExceptionList = out.ExceptionList
+	}
+	sent.Message = withPropertiesFirst(cmp.Or(p.Message, sent.Message))
+	sent.LocalEnvironment = cmp.Or(p.LocalEnvironment, sent.LocalEnvironment)
+	sent.ExceptionList = cmp.Or(p.ExceptionList, sent.ExceptionList)
+	return sent
+}
+
 type compute struct {
 	node   *flow.Node
 	module *esql.Node
-
-	// Which output trees are sent on.
-	message, localEnvironment, exceptionList bool
+	mode   Mode
 }
 
 func newCompute(s flow.Settings) (flow.Evaluator, error) {
-	mode := strings.ToLower(s.Text("computeMode"))
-	includes := func(part string) bool { return mode == "all" || strings.Contains(mode, part) }
 	module, err := bindModule(s, "computeExpression", esql.Compute)
-	return &compute{s.Node, module, includes("message"), includes("destination"), includes("exception")}, err
+	return &compute{s.Node, module, ModeOf(s.Text("computeMode"))}, err
 }
 
 // A computation is one run of the module.
@@ -81,20 +109,7 @@ func (c *computation) propagate(p esql.Propagation) error {
 	if p.Label != "" { // a flow with a Label node is refused
 		return bip.New(bip.NoSuchLabel, "the flow has no Label node named %q", p.Label)
 	}
-	sent := c.in
-	if c.message {
-		sent.Message = c.out.Message
-	}
-	if c.localEnvironment {
-		sent.LocalEnvironment = c.out.LocalEnvironment
-	}
-	if c.exceptionList {
-		sent.ExceptionList = c.out.ExceptionList
-	}
-	sent.Message = withPropertiesFirst(cmp.Or(p.Message, sent.Message))
-	sent.LocalEnvironment = cmp.Or(p.LocalEnvironment, sent.LocalEnvironment)
-	sent.ExceptionList = cmp.Or(p.ExceptionList, sent.ExceptionList)
-	return c.instance.Propagate(c.node, p.Terminal, sent)
+	return c.instance.Propagate(c.node, p.Terminal, c.mode.Sent(p, &c.in, &c.out))
 }
 
 // withPropertiesFirst gives a message the shape that later nodes rely on, whatever the
