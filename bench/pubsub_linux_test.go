@@ -25,7 +25,7 @@ func topicConn(b *testing.B) (*qmgr.Manager, mq.Conn) {
 }
 
 // accounts returns a function that publishes to random ones of so many
-// subscriptions, and gets each publication. It returns the time that the puts took.
+// subscriptions, and gets each publication. It returns the CPU time of a put.
 func accounts(b *testing.B, count int, pattern string, scheme mq.SubscribeOptions) func() time.Duration {
 	const first, publications = 100_000, 2000
 	manager, conn := topicConn(b)
@@ -44,11 +44,11 @@ func accounts(b *testing.B, count int, pattern string, scheme mq.SubscribeOption
 		}
 		message := mq.NewMessage(make([]byte, 1<<10))
 		message.Persistence = mq.NotPersistent
-		began := time.Now()
+		began := cpuTime()
 		for _, topic := range topics {
 			must(0, topic.Put(b.Context(), message, mq.PutOptions{}))
 		}
-		took := time.Since(began)
+		took := cpuTime() - began
 		if depth := must(manager.Queue("Q"))[mq.AttrCurrentDepth].Int; depth != publications {
 			b.Fatalf("%d publications made %d copies", publications, depth)
 		}
@@ -95,13 +95,11 @@ func BenchmarkOneOfManySubscriptions(b *testing.B) {
 
 // BenchmarkHundredSubscribers counts all that the process writes for persistent
 // 1 MiB publications to 100 durable subscriptions, as a multiple of their bodies.
-// Space that the store allocates ahead is written too, so the same traffic to one
-// subscription is the measure to compare with.
 //
-// Target: times-one-subscriber near 1, not 100.
+// Target: times-the-body near 1, not 100.
 func BenchmarkHundredSubscribers(b *testing.B) {
-	const publications, size = 40, mebibyte
-	written := func(subscribers int) float64 {
+	const subscribers, publications, size = 100, 40, mebibyte
+	for b.Loop() {
 		_, conn := topicConn(b)
 		var last mq.Subscription
 		for i := range subscribers {
@@ -119,12 +117,7 @@ func BenchmarkHundredSubscribers(b *testing.B) {
 				b.Fatalf("publication %d is %.16s", i, got.Body)
 			}
 		}
-		return (after - before) / (publications * size)
-	}
-	for b.Loop() {
-		one, hundred := written(1), written(100)
-		b.ReportMetric(hundred, "times-the-body")
-		b.ReportMetric(hundred/one, "times-one-subscriber")
+		b.ReportMetric((after-before)/(publications*size), "times-the-body")
 	}
 	b.ReportMetric(0, "ns/op")
 }

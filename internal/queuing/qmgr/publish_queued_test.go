@@ -303,7 +303,7 @@ func TestPubSubMode(t *testing.T) {
 }
 
 func TestQueuedCommandsTakeEffectOnceThroughPowerLosses(t *testing.T) {
-	const count = 40
+	const count = 100
 	scenario(t, nil, func(r *rig) {
 		qmgrtest.Define(r.T, r.manager, "REPLIES", nil)
 		r.subscribe("n", "numbers")
@@ -317,17 +317,21 @@ func TestQueuedCommandsTakeEffectOnceThroughPowerLosses(t *testing.T) {
 		}
 		depth := func(name string) int { return int(must(r.manager.Queue(name))[mq.AttrCurrentDepth].Int) }
 		random := rand.New(rand.NewPCG(1, 2))
-		for range 8 {
-			// Nothing has waited for the disk, so the loss may cut the commands off anywhere.
+		cutOff := 0
+		for range 20 {
+			r.haltAtNextSync()
 			stop := r.manager.StartQueuedPubSub()
-			synctest.Wait()
-			after := r.disk.AfterPowerLoss(random)
+			time.Sleep(time.Second)
 			stop()
-			r.disk = after
+			r.disk = r.disk.AfterPowerLoss(random)
 			r.restart()
+			if done := depth("REPLIES"); done > 0 && done < 2*count {
+				cutOff++
+			}
 			r.equal(depth(controlQueue)+depth(defaultStream)+depth("REPLIES"), 2*count)
 			r.equal(depth(controlQueue)+depth("Q"), count)
 		}
+		r.equal(cutOff > 2, true)
 		defer r.manager.StartQueuedPubSub()()
 		synctest.Wait()
 		r.equal(depth("REPLIES"), 2*count)

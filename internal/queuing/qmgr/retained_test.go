@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/queuing/qmgr"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
+	"github.com/sluicemq/sluice/internal/queuing/store/crashfs"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -109,6 +110,60 @@ func TestLateSubscriberIsNotServedAgainAtRestart(t *testing.T) {
 		r.restart()
 		r.receives(r.subscribe("a", "during"), "value")
 		r.receives(r.subscribe("a", "after"), "value")
+	})
+}
+
+// haltAtNextSync stops the machine when the log has been written but not synced,
+// so that a power loss can cut it off at any record.
+func (r *rig) haltAtNextSync() {
+	disk := r.disk
+	disk.SetHook(func(op crashfs.Op, name string) error {
+		if op == crashfs.OpSync && strings.HasPrefix(name, "log-") {
+			disk.Halt()
+		}
+		return nil
+	})
+}
+
+func TestPowerLossBetweenACommitAndItsLateDelivery(t *testing.T) {
+	old, value := strings.Repeat("o", 1500), strings.Repeat("v", 1500)
+	outcomes := map[bool]int{}
+	for seed := range uint64(40) {
+		scenario(t, nil, func(r *rig) {
+			r.publish("a", old, retaining)
+			r.publish("a", value, retainingInUnit)
+			r.subscribe("a", "late")
+			r.haltAtNextSync()
+			r.fails(r.conn.Commit(r.Context()), mq.ErrConnectionBroken)
+			r.disk = r.disk.AfterPowerLoss(rand.New(rand.NewPCG(seed, 0)))
+			r.restart()
+			retained := r.drain(r.subscribe("a", "").Queue())[0]
+			outcomes[retained == value]++
+			r.receives(r.subscribe("a", "late"), strings.Join(slices.Compact([]string{old, retained}), " "))
+			r.equal(r.retainedDepth(), 1)
+		})
+	}
+	if len(outcomes) < 2 {
+		t.Fatalf("the commit always had the same fate: %v", outcomes)
+	}
+}
+
+func TestPreparedRetainedPublicationReachesThoseWhoSubscribeMeanwhile(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		xid := mq.XID{Format: 1, Global: "g"}
+		r.publish("a", "old", retaining)
+		r.subscribe("a", "before")
+		r.fails(r.conn.XA().Start(r.Context(), xid, mq.XANoFlags), nil)
+		r.publish("a", "new", retainingInUnit)
+		r.fails(r.conn.XA().End(r.Context(), xid, mq.XASuccess), nil)
+		must(r.conn.XA().Prepare(r.Context(), xid))
+		r.losePower()
+
+		before, meanwhile := r.subscribe("a", "before"), r.subscribe("a", "")
+		r.fails(r.conn.XA().Commit(r.Context(), xid, false), nil)
+		r.receives(before, "old new")
+		r.receives(meanwhile, "old new")
+		r.equal(r.retainedDepth(), 1)
 	})
 }
 

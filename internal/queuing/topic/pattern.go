@@ -28,6 +28,8 @@ const (
 
 func isWildcard(b byte) bool { return b >= oneLevel }
 
+func isRun(b byte) bool { return b == anyLevels || b == anyCharacters }
+
 // beforeWildcard returns the length of the literal text that key starts with.
 func beforeWildcard(key string) int {
 	for i := range len(key) {

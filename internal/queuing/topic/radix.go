@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A node is a radix tree. Its label is literal text, or one wildcard. Below the
+// A node is a radix tree. Only the first byte of its label may be # or *. Below the
 // root, a node that has no value has at least one child.
 type node[V any] struct {
 	label    string
@@ -13,6 +13,21 @@ type node[V any] struct {
 	children []*node[V]
 	value    V
 	set      bool
+
+	// Most nodes have one child. Keeping it here saves two cache misses a node,
+	// which are most of what a match costs in a large tree.
+	firstInitial [1]byte
+	firstChild   [1]*node[V]
+}
+
+func (n *node[V]) adopt(i int, child *node[V]) {
+	if n.children == nil {
+		n.initials, n.children = n.firstInitial[:0], n.firstChild[:0]
+	}
+	n.initials, n.children = slices.Insert(n.initials, i, child.label[0]), slices.Insert(n.children, i, child)
+	if cap(n.children) > len(n.firstChild) {
+		clear(n.firstChild[:])
+	}
 }
 
 func (n *node[V]) child(initial byte) *node[V] {
@@ -52,9 +67,11 @@ func (n *node[V]) make(key string) *node[V] {
 	for key != "" {
 		i, found := slices.BinarySearch(n.initials, key[0])
 		if !found {
-			label := key[:max(beforeWildcard(key), 1)]
-			n.initials = slices.Insert(n.initials, i, key[0])
-			n.children = slices.Insert(n.children, i, &node[V]{label: strings.Clone(label)})
+			end := 1
+			for end < len(key) && !isRun(key[end]) {
+				end++
+			}
+			n.adopt(i, &node[V]{label: key[:end]})
 		}
 		child := n.children[i]
 		shared := 1
@@ -62,12 +79,8 @@ func (n *node[V]) make(key string) *node[V] {
 			shared++
 		}
 		if shared < len(child.label) {
-			n.children[i] = &node[V]{
-				label:    strings.Clone(key[:shared]),
-				initials: []byte{child.label[shared]},
-				children: []*node[V]{child},
-			}
-			child.label = child.label[shared:]
+			n.children[i], child.label = &node[V]{label: key[:shared]}, child.label[shared:]
+			n.children[i].adopt(0, child)
 		}
 		n, key = n.children[i], key[shared:]
 	}
@@ -92,7 +105,7 @@ func (n *node[V]) remove(key string) {
 	case len(child.children) == 0:
 		n.initials = slices.Delete(n.initials, i, i+1)
 		n.children = slices.Delete(n.children, i, i+1)
-	case len(child.children) == 1 && !isWildcard(key[0]) && !isWildcard(child.initials[0]):
+	case len(child.children) == 1 && !isRun(child.initials[0]):
 		n.children[i] = child.children[0]
 		n.children[i].label = child.label + n.children[i].label
 	}

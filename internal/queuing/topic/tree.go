@@ -162,15 +162,15 @@ func (w *walk[V]) from(n *node[V], offset int, found func(V)) {
 	if rest == "" && n.set {
 		found(n.value)
 	}
-	if child := n.toward(rest); child != nil {
-		w.from(child, offset+len(child.label), found)
+	if rest != "" {
+		if child := n.child(rest[0]); child != nil {
+			w.along(child, child.label, offset, found)
+		}
 	}
 	for i := len(n.initials) - 1; i >= 0 && isWildcard(n.initials[i]); i-- {
 		wildcard, child := n.initials[i], n.children[i]
-		if wildcard == oneLevel || wildcard == oneCharacter {
-			if rest != "" {
-				w.from(child, offset+step(wildcard, rest), found)
-			}
+		if !isRun(wildcard) {
+			w.along(child, child.label, offset, found)
 			continue
 		}
 		end, seen := w.tried[child]
@@ -179,9 +179,26 @@ func (w *walk[V]) from(n *node[V], offset int, found func(V)) {
 		}
 		w.tried[child] = min(offset, end)
 		for next := offset; next < end; next += step(wildcard, w.key[next:]) {
-			w.from(child, next, found)
+			w.along(child, child.label[1:], next, found)
 		}
 	}
+}
+
+// along goes on to n if what is left of its label matches at offset.
+func (w *walk[V]) along(n *node[V], label string, offset int, found func(V)) {
+	for i := range len(label) {
+		switch {
+		case offset == len(w.key):
+			return
+		case isWildcard(label[i]):
+			offset += step(label[i], w.key[offset:])
+		case label[i] == w.key[offset]:
+			offset++
+		default:
+			return
+		}
+	}
+	w.from(n, offset, found)
 }
 
 // step returns the length of the level or character that rest starts with, or 1 at the end.
