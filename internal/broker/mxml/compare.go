@@ -160,7 +160,7 @@ func (c *comparison) children(at []step, want, got *tree.Element, masks []Mask) 
 		case order[0] == g.step:
 			order = order[1:]
 		default:
-			c.report(at, order[0].String()+" before "+g.step.String(), "the opposite order")
+			c.report(at, order[0].String()+" before "+g.String(), "the opposite order")
 			order = nil
 		}
 	}

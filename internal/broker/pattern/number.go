@@ -111,7 +111,7 @@ func (n *Number) subpattern(s string) (rest string, err error) {
 
 // affix reads a prefix or suffix. A pad that comes before it has the given place.
 func (n *Number) affix(s string, place int) (text, rest string, err error) {
-	for s != "" && !strings.Contains(digitSymbols+";", s[:1]) {
+	for s != "" && !strings.ContainsAny(s[:1], digitSymbols+";") {
 		r, size := utf8.DecodeRuneInString(s)
 		part, after := s[:size], s[size:]
 		switch r {

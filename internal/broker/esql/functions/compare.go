@@ -29,7 +29,7 @@ func Compare(a, b tree.Value) int {
 		return -Compare(b, a)
 	case x == y && x.IsString():
 		return strings.Compare(a.Text(), b.Text())
-	case x == y && x == tree.KindInterval && a.Qualifier().InMonths() != b.Qualifier().InMonths():
+	case x == tree.KindInterval && y == tree.KindInterval && a.Qualifier().InMonths() != b.Qualifier().InMonths():
 		fail(bip.IncompatibleType, "%s cannot be compared with %s: months have no fixed length", a, b)
 	case x == y:
 		return cmp.Compare(a.Int(), b.Int())

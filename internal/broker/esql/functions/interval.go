@@ -89,7 +89,7 @@ func temporal(operator string, a, b tree.Value) tree.Value {
 		if operator == "-" {
 			count = -count
 		}
-		if x.Kind().IsDatetime() && !(x.Kind().IsTimeOfDay() && q.InMonths()) {
+		if x.Kind().IsDatetime() && (!q.InMonths() || !x.Kind().IsTimeOfDay()) {
 			return shift(x, count, q.InMonths())
 		}
 		if p := x.Qualifier(); x.Kind() == tree.KindInterval && p.InMonths() == q.InMonths() {

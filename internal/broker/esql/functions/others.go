@@ -38,13 +38,13 @@ var otherFunctions = inGroup(GroupOther, []*Function{
 			return a[0]
 		}},
 	{Name: "BASE64ENCODE", Min: 1, Max: 1, Signature: "BASE64ENCODE(source)",
-		Doc:      "Writes a BLOB, or a BIT of whole bytes, in base 64 on one line.",
-		Examples: []Example{{"BASE64ENCODE(X'4142')", "'QUI='"}},
+		Doc:      "Writes a BLOB, a BIT of whole bytes or the UTF-8 of a CHARACTER in base 64 on one line.",
+		Examples: []Example{{"BASE64ENCODE(X'4142')", "'QUI='"}, {"BASE64ENCODE('é')", "'w6k='"}},
 		Scalar: func(_ *Context, a []tree.Value) tree.Value {
-			if a[0].Kind() != tree.KindBlob && a[0].Kind() != tree.KindBit {
-				wrongArgument("BLOB or BIT", a[0])
+			data := tree.BlobOf(sameString(a[0], a[0])).Bytes()
+			if a[0].Kind() == tree.KindBit {
+				data = Cast(a[0], tree.KindBlob).Bytes()
 			}
-			data := Cast(a[0], tree.KindBlob).Bytes()
 			checkLength(int64(base64.StdEncoding.EncodedLen(len(data))))
 			return tree.Character(base64.StdEncoding.EncodeToString(data))
 		}},
