@@ -21,18 +21,18 @@ const (
 	FolderBitStream   = 0x2
 
 	ValidateNone            = 0
-	ValidateContent         = 0x100
-	ValidateValue           = 0x200
+	ValidateContent         = 0x1000
+	ValidateValue           = 0x2000
 	ValidateContentAndValue = ValidateContent | ValidateValue
 
-	ValidateException     = 0x1000
-	ValidateExceptionList = 0x2000
-	ValidateLocalError    = 0x4000
-	ValidateUserTrace     = 0x8000
+	ValidateUserTrace     = 0
+	ValidateLocalError    = 0x400
+	ValidateException     = 0x800
+	ValidateExceptionList = 0xC00
 
 	ParseOnDemand  = 0
-	ParseImmediate = 0x10000
-	ParseComplete  = 0x20000
+	ParseImmediate = 0x100
+	ParseComplete  = 0x200
 
 	ValidateFullConstraints  = 0x100000
 	ValidateBasicConstraints = 0x200000
