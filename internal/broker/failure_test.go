@@ -313,8 +313,8 @@ func (s *server) meddle(m meddler) {
 
 func (m *meddler) Begin() mq.Unit { return &meddledUnit{Unit: m.LocalConn.Begin(), hook: m.commit} }
 
-func (m *meddler) Open(ctx context.Context, name string, options mq.OpenOptions) (mq.Object, error) {
-	object, err := m.LocalConn.Open(ctx, name, options)
+func (m *meddler) OpenObject(ctx context.Context, queue mq.ObjectDescriptor, options mq.OpenOptions) (mq.Object, error) {
+	object, err := m.LocalConn.OpenObject(ctx, queue, options)
 	return meddledObject{object, m}, err
 }
 

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -21,7 +22,7 @@ const (
 // outputs are an instance's handles for putting.
 type outputs struct {
 	mutex    sync.Mutex // against the sweep
-	open     map[string]*output
+	open     map[mq.Destination]*output
 	sweeping bool
 }
 
@@ -31,7 +32,7 @@ type output struct {
 }
 
 // OpenOutput opens a queue ahead of Put, for a node that tells their failures apart.
-func (i *Instance) OpenOutput(queue string) error {
+func (i *Instance) OpenOutput(queue mq.Destination) error {
 	i.outputs.mutex.Lock()
 	defer i.outputs.mutex.Unlock()
 	_, err := i.outputs.handle(i.Conn, queue)
@@ -39,17 +40,39 @@ func (i *Instance) OpenOutput(queue string) error {
 }
 
 // Put puts a message on a queue. To join the transaction, give Unit in the options.
-func (i *Instance) Put(queue string, message *mq.Message, options mq.PutOptions) error {
+func (i *Instance) Put(queue mq.Destination, message *mq.Message, options mq.PutOptions) error {
 	i.outputs.mutex.Lock()
 	defer i.outputs.mutex.Unlock()
-	handle, err := i.outputs.handle(i.Conn, queue)
-	if err != nil {
-		return i.note(err)
+	err := i.outputs.put(i.Conn, queue, message, options)
+	if errors.Is(err, mq.ErrObjectChanged) || errors.Is(err, mq.ErrQueueDeleted) { // since the handle was opened
+		i.outputs.close(queue)
+		err = i.outputs.put(i.Conn, queue, message, options)
 	}
-	return i.note(handle.Put(context.Background(), message, options))
+	return i.note(err)
 }
 
-func (o *outputs) handle(conn mq.Conn, queue string) (mq.Object, error) {
+func (o *outputs) put(conn mq.Conn, queue mq.Destination, message *mq.Message, options mq.PutOptions) error {
+	handle, err := o.handle(conn, queue)
+	if err != nil {
+		return err
+	}
+	return handle.Put(context.Background(), message, options)
+}
+
+// OpenQueue opens a queue for a node. It refuses a model queue: nothing else would
+// know the queue that it makes, and the messages there would go with the handle.
+func OpenQueue(ctx context.Context, conn mq.Conn, queue mq.Destination, options mq.OpenOptions) (mq.Object, error) {
+	handle, err := conn.OpenObject(ctx, mq.ObjectDescriptor{Name: queue.Queue, QueueManager: queue.QueueManager}, options)
+	if err != nil || handle.Names().Name == queue.Queue {
+		return handle, err
+	}
+	if _, err := handle.CloseWith(ctx, mq.CloseDelete); err != nil {
+		_ = handle.Close() // the refusal says more
+	}
+	return nil, mq.Errorf(mq.ErrQueueType, "%s is a model queue; name a local, alias or remote queue", queue.Queue)
+}
+
+func (o *outputs) handle(conn mq.Conn, queue mq.Destination) (mq.Object, error) {
 	if handle := o.open[queue]; handle != nil {
 		handle.used = true
 		return handle.Object, nil
@@ -60,14 +83,15 @@ func (o *outputs) handle(conn mq.Conn, queue string) (mq.Object, error) {
 			break
 		}
 	}
-	handle, err := conn.Open(context.Background(), queue, mq.OpenOutput|mq.OpenSetAllContext)
+	queue = mq.Destination{Queue: strings.Clone(queue.Queue), QueueManager: strings.Clone(queue.QueueManager)} // they may be part of a large body
+	handle, err := OpenQueue(context.Background(), conn, queue, mq.OpenOutput|mq.OpenSetAllContext)
 	if err != nil {
 		return nil, err
 	}
 	if o.open == nil {
-		o.open = map[string]*output{}
+		o.open = map[mq.Destination]*output{}
 	}
-	o.open[strings.Clone(queue)] = &output{handle, true} // the name may be part of a large body
+	o.open[queue] = &output{handle, true}
 	if !o.sweeping {
 		o.sweeping = true
 		time.AfterFunc(sweepInterval, o.sweep)
@@ -89,8 +113,10 @@ func (o *outputs) sweep() {
 	}
 }
 
-func (o *outputs) close(queue string) {
-	_ = o.open[queue].Close() // it holds nothing that could be lost
+func (o *outputs) close(queue mq.Destination) {
+	if handle := o.open[queue]; handle != nil {
+		_ = handle.Close() // it holds nothing that could be lost
+	}
 	delete(o.open, queue)
 }
 

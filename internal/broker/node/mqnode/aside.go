@@ -107,7 +107,7 @@ func (r *reader) moved(message *mq.Message, why, queue string) {
 // putAside puts the message in the unit of work, and returns the queue that took it.
 func (r *reader) putAside(message *mq.Message) (queue string, err error) {
 	ctx := context.Background()
-	attributes, err := r.handle.Inquire(ctx, mq.AttrBackoutQueue)
+	attributes, err := r.inquire(mq.AttrBackoutQueue)
 	if err != nil {
 		return "", err
 	}
@@ -139,10 +139,10 @@ func (r *reader) putUnchanged(role, queue string, message *mq.Message) error {
 	switch queue {
 	case "":
 		return fmt.Errorf("no %s queue is set", role)
-	case r.Queue: // it would come back with a count of 0, for ever
+	case r.Queue, r.handle.Names().Resolved.Queue: // it would come back with a count of 0, for ever
 		return fmt.Errorf("the %s queue is the input queue itself", role)
 	}
-	if err := r.instance.Put(queue, message, mq.PutOptions{Unit: r.instance.Unit, Context: mq.SetAllContext}); err != nil {
+	if err := r.instance.Put(mq.Destination{Queue: queue}, message, mq.PutOptions{Unit: r.instance.Unit, Context: mq.SetAllContext}); err != nil {
 		return fmt.Errorf("the %s queue: %w", role, err)
 	}
 	return nil
@@ -167,7 +167,7 @@ func (r *reader) rescue(ctx context.Context, message *mq.Message) {
 		}
 		r.logStuck(message, err)
 		if !flow.Sleep(ctx, r.held.outage.Failed(instance.Logger, nowhere+". Until then "+r.Queue+" is not read", err)) {
-			if lastErr := instance.Put(r.Queue, message, mq.PutOptions{Context: mq.SetAllContext}); lastErr != nil {
+			if lastErr := instance.Put(mq.Destination{Queue: r.Queue}, message, mq.PutOptions{Context: mq.SetAllContext}); lastErr != nil {
 				instance.Logger.Error("BIP2613: a message that was got outside a transaction is lost; set transactionMode to yes",
 					"queue", r.Queue, "msgid", message.MessageID.String(), "error", errors.Join(err, lastErr))
 			}

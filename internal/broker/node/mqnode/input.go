@@ -16,7 +16,7 @@ func InputSpec(suspects *Suspects) *flow.Spec {
 	return &flow.Spec{
 		Type:    "ComIbmMQInput",
 		Name:    "MQInput",
-		Doc:     "Starts a transaction for each message on a local queue.",
+		Doc:     "Starts a transaction for each message on a local queue, which an alias may name.",
 		Effects: flow.LocalQueues,
 		Properties: slices.Concat([]flow.Property{
 			{Name: "queueName", Required: true, Doc: "The queue."},
@@ -30,7 +30,7 @@ func InputSpec(suspects *Suspects) *flow.Spec {
 				Name: "orderMode", Default: "default", Values: []string{"default", "byUserId", "byQueueOrder"},
 				Doc: "Any but `default` keeps the queue's order, by using one instance.",
 			},
-			flow.Flag("logicalOrder", true, "Either way, messages are read in the order of the queue, not of their groups."),
+			flow.Flag("logicalOrder", true, "Either way, messages are read in the order of the queue, not of their groups. Segments are joined."),
 			flow.Fixed("allMsgsAvailable", "false"),
 			flow.Fixed("commitByMessageGroup", "false"),
 			flow.Fixed("matchMsgId", ""),

@@ -25,11 +25,11 @@ func OutputSpec() *flow.Spec {
 	return &flow.Spec{
 		Type:    "ComIbmMQOutput",
 		Name:    "MQOutput",
-		Doc:     "Puts the message on a local queue.",
+		Doc:     "Puts the message on a local, alias or remote queue.",
 		Effects: flow.LocalQueues,
 		Properties: slices.Concat([]flow.Property{
 			{Name: "queueName", Doc: "The queue, in the `fixed` destination mode."},
-			{Name: "queueManagerName", Doc: "The queue's owner. If set, it must be the server's own queue manager."},
+			{Name: "queueManagerName", Doc: "The queue's owner. Another queue manager is reached through its transmission queue."},
 			{
 				Name: "destinationMode", Default: "fixed", Values: []string{"fixed", "reply", "list"},
 				Doc: "`reply` answers to `MQMD.ReplyToQ`, with the ids that the report options ask for. " +
@@ -66,9 +66,9 @@ func OutputSpec() *flow.Spec {
 }
 
 type output struct {
-	node         *flow.Node
-	queueManager string
-	queue        string
+	node              *flow.Node
+	queueManager      string
+	queue, queueOwner string
 
 	destinationMode, transactionMode, persistenceMode, context string
 	newMessageID, newCorrelationID                             bool
@@ -82,6 +82,7 @@ func newOutput(s flow.Settings) (flow.Evaluator, error) {
 		node:                s.Node,
 		queueManager:        s.QueueManager,
 		queue:               s.Text("queueName"),
+		queueOwner:          s.Text("queueManagerName"),
 		destinationMode:     s.Text("destinationMode"),
 		transactionMode:     s.Text("transactionMode"),
 		persistenceMode:     s.Text("persistenceMode"),
@@ -97,7 +98,7 @@ func newOutput(s flow.Settings) (flow.Evaluator, error) {
 		missing = s.Errorf(finding.Unresolved, "the property queueName must be set")
 	}
 	return o, errors.Join(missing,
-		requireLocal(s, "destinationQueueManagerName"), requireLocal(s, "queueManagerName"),
+		requireLocal(s, "destinationQueueManagerName"), requireName(s, "queueManagerName"),
 		requireName(s, "queueName"), requireName(s, "replyToQ"), requireName(s, "replyToQMgr"))
 }
 
@@ -114,7 +115,7 @@ func (o *output) Evaluate(instance *flow.Instance, in tree.Assembly) error {
 
 	switch o.destinationMode {
 	case "fixed":
-		err = o.put(instance, "", o.queue, message, written)
+		err = o.put(instance, o.queueOwner, o.queue, message, written)
 	case "reply":
 		queueManager, queue := message.ReplyToQueueManager, message.ReplyToQueue
 		makeReply(&message.Descriptor)
@@ -173,9 +174,6 @@ func (o *output) putToList(instance *flow.Instance, list *tree.Element, message 
 }
 
 func (o *output) put(instance *flow.Instance, queueManager, queue string, message *mq.Message, written *tree.Element) error {
-	if queueManager != "" && queueManager != o.queueManager {
-		return o.failure(openFailed, queue, mq.Errorf(mq.ErrUnknownRemoteQueueManager, "there is no route to the queue manager %s", queueManager))
-	}
 	if queue == "" {
 		why := "a DestinationData has no queueName; set one"
 		if o.destinationMode == "reply" {
@@ -183,7 +181,8 @@ func (o *output) put(instance *flow.Instance, queueManager, queue string, messag
 		}
 		return o.failure(openFailed, queue, mq.Errorf(mq.ErrUnknownObjectName, "%s", why))
 	}
-	if err := instance.OpenOutput(queue); err != nil {
+	destination := mq.Destination{Queue: queue, QueueManager: queueManager}
+	if err := instance.OpenOutput(destination); err != nil {
 		return o.failure(openFailed, queue, err)
 	}
 	options := mq.PutOptions{NewMessageID: o.newMessageID, NewCorrelationID: o.newCorrelationID}
@@ -204,7 +203,7 @@ func (o *output) put(instance *flow.Instance, queueManager, queue string, messag
 		message.ReplyToQueue = cmp.Or(o.replyToQueue, message.ReplyToQueue)
 		message.ReplyToQueueManager = cmp.Or(o.replyToQueueManager, message.ReplyToQueueManager)
 	}
-	if err := instance.Put(queue, message, options); err != nil {
+	if err := instance.Put(destination, message, options); err != nil {
 		return o.failure(putFailed, queue, err)
 	}
 	if written != nil {

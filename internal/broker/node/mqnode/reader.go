@@ -80,7 +80,7 @@ func (r *reader) next(ctx context.Context) error {
 // get returns nil without an error if it is time for something else.
 func (r *reader) get(ctx context.Context) (_ *mq.Message, err error) {
 	if r.handle == nil {
-		if r.handle, err = r.instance.Conn.Open(ctx, r.Queue, mq.OpenInputShared|mq.OpenInquire); err != nil {
+		if r.handle, err = flow.OpenQueue(ctx, r.instance.Conn, mq.Destination{Queue: r.Queue}, mq.OpenInputShared|mq.OpenInquire); err != nil {
 			r.handle = nil
 			return nil, err
 		}
@@ -94,7 +94,7 @@ func (r *reader) get(ctx context.Context) (_ *mq.Message, err error) {
 	if sweep {
 		wait = 0
 	}
-	message, err := r.handle.Get(ctx, mq.GetOptions{Unit: r.instance.Unit, Wait: wait, Properties: mq.PropertiesAsPut})
+	message, err := r.handle.Get(ctx, mq.GetOptions{Unit: r.instance.Unit, Wait: wait, CompleteMessage: true, Properties: mq.PropertiesAsPut})
 	switch {
 	case err == nil:
 		return message, nil
@@ -160,8 +160,23 @@ func (r *reader) exhausted(message *mq.Message) (int32, error) {
 	if message.BackoutCount == 0 {
 		return 0, nil
 	}
-	attributes, err := r.handle.Inquire(context.Background(), mq.AttrBackoutThreshold)
+	attributes, err := r.inquire(mq.AttrBackoutThreshold)
 	return message.BackoutCount / max(1, attributes[mq.AttrBackoutThreshold].Int), err
+}
+
+// inquire asks the queue that holds the messages, since an alias has no backout attributes.
+func (r *reader) inquire(selector mq.Selector) (mq.Attributes, error) {
+	ctx := context.Background()
+	base := r.handle.Names().Resolved.Queue
+	if base == r.Queue {
+		return r.handle.Inquire(ctx, selector)
+	}
+	handle, err := r.instance.Conn.Open(ctx, base, mq.OpenInquire)
+	if err != nil {
+		return nil, err
+	}
+	defer handle.Close()
+	return handle.Inquire(ctx, selector)
 }
 
 func (r *reader) commit(mark string) (committed bool, err error) {
