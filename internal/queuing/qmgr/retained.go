@@ -77,7 +77,8 @@ func (ps *pubsub) loadRetained() error {
 func (b *batch) retain(p *publication, serial uint64) error {
 	q, message := b.manager.pubsub.retained.queue, p.message
 	message.Properties = append(slices.Clip(message.Properties),
-		mq.Property{Name: serialProperty, Value: int64(serial)}, mq.Property{Name: priorityProperty, Value: message.Priority})
+		mq.Property{Name: serialProperty, Value: int64(serial), Copy: mq.CopyNone},
+		mq.Property{Name: priorityProperty, Value: message.Priority, Copy: mq.CopyNone})
 	message.Priority = 0
 	err := b.manager.routeTo(q).checkPut()
 	if s := q.settings.Load(); s.fifo && s.priority != 0 {
