@@ -72,6 +72,19 @@ func TestMainframeMessage(t *testing.T) {
 	})
 }
 
+func TestNewMIMEMessage(t *testing.T) {
+	scenario(t, func(s *server) {
+		s.run(transform("JSON", `SET OutputRoot.Properties.ContentType = 'multipart/related; boundary=b';
+			CREATE FIELD OutputRoot.MIME TYPE Name; DECLARE m REFERENCE TO OutputRoot.MIME;
+			CREATE LASTCHILD OF m TYPE Name NAME 'Parts';
+			CREATE FIELD m."Content-ID" TYPE NameValue VALUE 'new';
+			CREATE LASTCHILD OF m.Parts.Part.Data DOMAIN('BLOB') PARSE(CAST('Dear' AS BLOB CCSID 1208));
+			SET m.Parts.Part[2].Data.BLOB.BLOB = ASBITSTREAM(InputRoot.JSON.Data);`))
+		s.put("IN", "[ 1 ]")
+		s.expect("OUT", "Content-Type: multipart/related; boundary=b\r\nContent-ID: new\r\n\r\n--b\r\n\r\nDear\r\n--b\r\n\r\n[1]\r\n--b--\r\n")
+	})
+}
+
 func TestFormUpload(t *testing.T) {
 	var form bytes.Buffer
 	w := multipart.NewWriter(&form)

@@ -2,8 +2,13 @@ package codepage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -180,4 +185,21 @@ func FuzzTables(f *testing.F) {
 			t.Errorf("%x is %q, then %x (%v), then %q", data, text, written, err, again)
 		}
 	})
+}
+
+func TestManualListsEveryPage(t *testing.T) {
+	manual := string(must(os.ReadFile("../../docs/domains.md")))
+	_, table, _ := strings.Cut(manual, "| Code pages | CCSIDs |\n")
+	table, _, _ = strings.Cut(table, "\n\n")
+	var listed []int32
+	for row := range strings.Lines(table) {
+		for _, span := range regexp.MustCompile(`(\d+)(?: to (\d+))?`).FindAllStringSubmatch(strings.Split(row, "|")[2], -1) {
+			for ccsid := must(strconv.Atoi(span[1])); ccsid <= must(strconv.Atoi(cmp.Or(span[2], span[1]))); ccsid++ {
+				listed = append(listed, int32(ccsid))
+			}
+		}
+	}
+	if slices.Sort(listed); !slices.Equal(listed, CCSIDs()) {
+		t.Errorf("docs/domains.md lists %v\nand there are %v", listed, CCSIDs())
+	}
 }

@@ -99,6 +99,17 @@ func TestUntouchedFoldersGoOutAsTheyCame(t *testing.T) {
 	}
 }
 
+func TestFolderSurvivesTheEnvironment(t *testing.T) {
+	const app = "<app content='properties'><a copy='reply' context='user'>1</a><copy>2</copy></app>"
+	root, origin := read(withFolders(t, app), "JSON")
+	kept := root.Arena().NewTree()
+	kept.CopyFrom(root.Child("MQRFH2"))
+	root.Child("MQRFH2").CopyFrom(kept)
+	if got := foldersOf(t, write(t, root, origin)); !slices.Equal(got, []string{app}) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestUnwritableFolders(t *testing.T) {
 	for want, change := range map[string]func(usr *tree.Element){
 		"not a name in XML":         func(e *tree.Element) { e.AppendField("a><admin", tree.Integer(1)) },

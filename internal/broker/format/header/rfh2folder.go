@@ -136,9 +136,9 @@ func (w *folderWriter) element(e *tree.Element, depth int) mqheader.Element {
 	}
 	written, value := mqheader.Element{Name: w.name(e)}, e.Content()
 	for child := e.FirstChild(); child != nil; child = child.NextSibling() {
-		switch t := child.Type(); {
-		case t.Generic() == tree.TypeValue: // part of the content
-		case t == xml.Attribute || t == xml.SingleAttribute || child.Name() == typeAttribute && !value.IsNull():
+		switch {
+		case child.Type().Generic() == tree.TypeValue: // part of the content
+		case isAttribute(child, depth):
 			written.Attributes = append(written.Attributes, mqheader.Pair{Name: w.name(child), Value: string(child.Content().AppendText(nil))})
 		default:
 			written.Children = append(written.Children, w.element(child, depth+1))
@@ -155,6 +155,21 @@ func (w *folderWriter) element(e *tree.Element, depth int) mqheader.Element {
 		written.Attributes = append(written.Attributes, mqheader.Pair{Name: typeAttribute, Value: dt})
 	}
 	return written
+}
+
+// isAttribute also knows MQ's own attributes by their names, since a header that a
+// flow keeps in its Environment loses its field types.
+func isAttribute(e *tree.Element, parentDepth int) bool {
+	if e.Type() == xml.Attribute || e.Type() == xml.SingleAttribute {
+		return true
+	}
+	switch e.Name() {
+	case typeAttribute, "copy", "context", "support":
+		return !e.Parent().Content().IsNull()
+	case "content":
+		return parentDepth == 1 && e.Content().Text() == "properties"
+	}
+	return false
 }
 
 // typedText returns a value's dt, which is "" for text, and its text. The dt is the one
