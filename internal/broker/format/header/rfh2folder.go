@@ -51,18 +51,15 @@ func valueOf(e *mqheader.Element) (_ tree.Value, spent string) {
 }
 
 // folderSource keeps the text of a folder, so that it goes out unchanged unless the flow changes it.
-type folderSource struct {
-	text   string
-	parsed mqheader.Element
-	err    error
-}
+type folderSource struct{ text string }
 
 func (s *folderSource) Fill(folder *tree.Element) (err error) {
 	defer tree.Catch(&err)
-	if s.err != nil {
-		return unparsable(rfh2Folder, s.err)
+	parsed, err := mqheader.ParseFolder(s.text)
+	if err != nil {
+		return unparsable(rfh2Folder, err)
 	}
-	appendContent(folder, s.parsed.Attributes, s.parsed.Children)
+	appendContent(folder, parsed.Attributes, parsed.Children)
 	return nil
 }
 
@@ -73,7 +70,7 @@ func appendRFH2Folder(header *tree.Element, text string) {
 		setElement(header.AppendFolder(""), parsed)
 		return
 	}
-	header.AppendFolder(mqheader.FolderTag(text).Name).SetSource(&folderSource{text, parsed, err})
+	header.AppendFolder(mqheader.FolderTag(text).Name).SetSource(&folderSource{text})
 }
 
 func appendContent(e *tree.Element, attributes []mqheader.Pair, children []mqheader.Element) {

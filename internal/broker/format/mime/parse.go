@@ -41,23 +41,28 @@ func ReadHeaders(data []byte) (headers []Header, rest []byte, err error) {
 		if line, rest = cutLine(rest); len(line) == 0 {
 			break
 		}
-		if len(data)-len(rest) > MaxHeaderLength || len(headers) == MaxHeaders && line[0] > ' ' {
+		for line = slices.Clip(line); len(rest) > 0 && (rest[0] == ' ' || rest[0] == '\t') && len(line) <= MaxHeaderLength; {
+			var folded []byte
+			folded, rest = cutLine(rest)
+			line = append(line, folded...)
+		}
+		if len(data)-len(rest) > MaxHeaderLength || len(headers) == MaxHeaders {
 			malformed("its headers pass the limit of %d lines or %d bytes", MaxHeaders, MaxHeaderLength)
 		}
-		name, value, found := strings.Cut(string(line), ":")
-		switch name = strings.TrimRight(name, " \t"); {
-		case !utf8.Valid(line) || !IsHeaderValue(string(line)):
-			malformed("the header %.80q is not plain text in ASCII or UTF-8", string(line))
-		case line[0] <= ' ' && len(headers) > 0:
-			last := &headers[len(headers)-1]
-			last.Value = strings.Trim(last.Value+string(line), " \t")
-		case !found || !IsHeaderName(name):
-			malformed("%.80q is not a header; an empty line must end the headers", string(line))
-		default:
-			headers = append(headers, Header{name, strings.Trim(value, " \t")})
-		}
+		headers = append(headers, headerIn(string(line)))
 	}
 	return headers, rest, nil
+}
+
+func headerIn(line string) Header {
+	name, value, found := strings.Cut(line, ":")
+	if !utf8.ValidString(line) || !IsHeaderValue(line) {
+		malformed("the header %.80q is not plain text in ASCII or UTF-8", line)
+	}
+	if name = strings.TrimRight(name, " \t"); !found || !IsHeaderName(name) {
+		malformed("%.80q is not a header; an empty line must end the headers", line)
+	}
+	return Header{name, strings.Trim(value, " \t")}
 }
 
 func malformed(format string, args ...any) {
@@ -74,12 +79,15 @@ func entityHeaders(data []byte) (headers []Header, content []byte) {
 	if err != nil {
 		tree.Throw(err)
 	}
+	values := map[string][]string{}
 	for _, line := range lines {
-		if i := slices.IndexFunc(headers, func(h Header) bool { return strings.EqualFold(h.Name, line.Name) }); i >= 0 {
-			headers[i].Value += "," + line.Value
-		} else {
+		name := strings.ToLower(line.Name)
+		if values[name] = append(values[name], line.Value); len(values[name]) == 1 {
 			headers = append(headers, line)
 		}
+	}
+	for i, h := range headers {
+		headers[i].Value = strings.Join(values[strings.ToLower(h.Name)], ",")
 	}
 	return headers, content
 }
