@@ -42,6 +42,10 @@ type Config struct {
 	Paths []string
 	Files fs.FS
 
+	// EBCDICNewline is how a get converts EBCDIC's new line, as ConvEBCDICNewline
+	// says in IBM's qm.ini. Blank means NL_TO_LF.
+	EBCDICNewline string
+
 	// Hold keeps services and channels stopped, so that a script from elsewhere
 	// can be loaded without running the programs that it names.
 	Hold bool

@@ -174,7 +174,9 @@ func (s *Server) openCommands() error {
 func (s *Server) openManager() error {
 	files, err := s.config.openStore(filepath.Join(s.config.Data, StoreFolder))
 	if err == nil {
-		s.manager, err = qmgr.Open(qmgr.Config{Name: s.config.Name, Store: store.Options{FS: files, Logger: s.config.Logger}})
+		s.manager, err = qmgr.Open(qmgr.Config{
+			Name: s.config.Name, Newline: s.config.EBCDICNewline, Store: store.Options{FS: files, Logger: s.config.Logger},
+		})
 	}
 	if errors.Is(err, store.ErrLocked) {
 		return fmt.Errorf("another server is running on %s; stop it, or give this one its own folder with --data: %w", s.config.Data, store.ErrLocked)

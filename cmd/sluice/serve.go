@@ -59,6 +59,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringSliceVar(&config.AdminHosts, "admin-hosts", nil, "further host `names` by which clients may call the admin listener")
 	flags.StringVar(&config.AdminPassword, "admin-password", "", "set the `password` of the user admin; prefer the variable, as others can see a command line")
 	flags.BoolVar(&config.Hold, "hold", false, "keep services and channels stopped, so that no script can run a program")
+	flags.StringVar(&config.EBCDICNewline, "ebcdic-newline", "NL_TO_LF", "the `rule` by which a get converts EBCDIC's new line: NL_TO_LF, TABLE, ISO or SWAP")
 	flags.Var(textFlag{&level}, "log-level", "the least `level` to log: DEBUG, INFO, WARN or ERROR")
 	flags.BoolVar(&asJSON, "json", false, "print the addresses, and log, as JSON")
 	addUnsupportedFlags(cmd)

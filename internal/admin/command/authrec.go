@@ -131,9 +131,7 @@ func (c *call) deleteAuthority() error {
 	for i, d := range records {
 		var found bool
 		if records[i], found = c.manager.Object(object.Authority, d.ID()); !found {
-			e := absent(object.Authority, d.Name())
-			e.Moot = len(records) == 1
-			return e
+			return absent(object.Authority, d.Name()).mootIf(len(records) == 1)
 		}
 	}
 	return c.changeRecords(nil, records)

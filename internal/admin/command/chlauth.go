@@ -62,10 +62,9 @@ func (c *call) setRule() error {
 	case action == object.ActionRemove:
 		return c.removeRules(old)
 	case action == object.ActionAdd && old.Type != nil:
-		e := failure(Message{"AMQ8883E", "Channel authentication record already exists."}, mq.ErrChannelAuthAlreadyExists,
-			"%s has a rule of this type for the same match; use ACTION(REPLACE)", c.Name)
-		e.Moot = len(changes(d, old)) == 0 // a rule that differs must not pass for one that was set
-		return e
+		// A rule that differs must not pass for one that was set.
+		return failure(Message{"AMQ8883E", "Channel authentication record already exists."}, mq.ErrChannelAuthAlreadyExists,
+			"%s has a rule of this type for the same match; use ACTION(REPLACE)", c.Name).mootIf(len(changes(d, old)) == 0)
 	}
 	mapped := d.Attributes[object.RuleUserSource.Selector].Int == object.UserSourceMap
 	if user := d.Attributes[object.RuleMappedUser.Selector].Text; mapped && user == "" {
@@ -111,7 +110,18 @@ func (c *call) changeRecords(write, remove []object.Definition) error {
 	if len(write)+len(remove) == 0 {
 		return ErrNoChange
 	}
-	return c.manager.ChangeObjects(write, remove)
+	changed := slices.Concat(write, remove)
+	before := make([]object.Definition, len(changed))
+	for i, d := range changed {
+		before[i], _ = c.manager.Object(d.Type, d.ID())
+	}
+	if err := c.manager.ChangeObjects(write, remove); err != nil {
+		return err
+	}
+	for i, d := range changed {
+		c.announceChange(d, before[i].Attributes)
+	}
+	return nil
 }
 
 func (c *call) listRules() iter.Seq2[object.Definition, error] {

@@ -50,6 +50,8 @@ type Command struct {
 	Show  []mq.Selector
 	All   bool
 	Where *Filter
+
+	Source string // for events: the MQSC that it was read from, with passwords masked
 }
 
 // Parameter returns a parameter's value, or its default.

@@ -29,9 +29,7 @@ func (c *call) existing() (object.Definition, error) {
 	case err != nil:
 		return d, err
 	case d.Type == nil:
-		e := absent(c.Type, c.Name)
-		e.Moot = c.Verb == Delete || c.Verb == Stop
-		return d, e
+		return d, absent(c.Type, c.Name).mootIf(c.Verb == Delete || c.Verb == Stop)
 	case c.Type.Variants == nil && d.Type != c.Type:
 		return d, otherType(d, c.Type)
 	}
@@ -79,6 +77,11 @@ func (c *call) define() error {
 	if err != nil {
 		return err
 	}
+	if lender.Type == object.Subscription && c.Like != "" {
+		for _, selector := range chosenFor(lender) {
+			delete(lender.Attributes, selector)
+		}
+	}
 	d, err := c.copyOf(lender.Type, c.Name, lender)
 	if err != nil {
 		return err
@@ -124,13 +127,22 @@ func (c *call) write(d, old object.Definition) error {
 	if d.Type == object.Topic && d.Name() == object.BaseTopic {
 		rootAtDefaults(d)
 	}
+	if old.Type == object.Subscription && old.Name() != old.Type.Default {
+		for _, selector := range chosenFor(old) {
+			d.Attributes[selector] = cmp.Or(d.Attributes[selector], old.Attributes[selector])
+		}
+	}
 	if old.Type != nil && len(changes(d, old)) == 0 {
 		return ErrNoChange
 	}
 	if err := c.checkDefinition(d, old); err != nil {
 		return err
 	}
-	return c.shelf(d.Type).write(d, old)
+	if err := c.shelf(d.Type).write(d, old); err != nil {
+		return err
+	}
+	c.announceChange(d, old.Attributes)
+	return nil
 }
 
 func (c *call) delete() error {
@@ -147,6 +159,7 @@ func (c *call) delete() error {
 	if err := c.shelf(d.Type).remove(d, c.Command); err != nil {
 		return err
 	}
+	c.announceChange(d, d.Attributes)
 	if c.Has(object.RemoveAuthority) {
 		return c.removeAuthorities(d)
 	}

@@ -28,11 +28,13 @@ func (c *call) display(yield func(Response, error) bool) {
 			if a.Secret && value.Text != "" {
 				value.Text = object.Mask
 			}
-			// A listener's transport is the one type that IBM MQ does not always show.
-			isType := a == d.Type.Selects && d.Type.Family() != object.Listener
+			isType := a == d.Type.Selects && d.Type.Family() != object.Listener // IBM MQ shows all but that one
 			if shown == nil || shown[a.Selector] || a == d.Type.Key || isType {
 				kept[a.Selector] = value
 			}
+		}
+		if !found {
+			c.announceCommand()
 		}
 		r.Attributes, found = kept, true
 		if !yield(r, nil) {
@@ -51,7 +53,8 @@ func (c *call) display(yield func(Response, error) bool) {
 
 // shown returns the attributes to show, or nil for all.
 func (c *call) shown() map[mq.Selector]bool {
-	if c.All || len(c.Show) == 0 && !c.form.terse && !strings.HasSuffix(c.Name, "*") {
+	generic := strings.HasSuffix(c.Name, "*") || c.form.Type == object.TopicStatus && strings.ContainsAny(c.Name, "#+")
+	if c.All || len(c.Show) == 0 && !c.form.terse && !generic {
 		return nil
 	}
 	shown, keywords := map[mq.Selector]bool{}, c.form.always
@@ -112,10 +115,10 @@ func (c *call) listObjects() iter.Seq2[object.Definition, error] {
 	return c.listIDs(c.Type, ids)
 }
 
-func (e *Executor) listIDs(t *object.Type, ids []string) iter.Seq2[object.Definition, error] {
+func (c *call) listIDs(t *object.Type, ids []string) iter.Seq2[object.Definition, error] {
 	return func(yield func(object.Definition, error) bool) {
 		for _, id := range ids {
-			if d, err := e.shelf(t).get(id); (d.Type != nil || err != nil) && !yield(d, err) {
+			if d, err := c.shelf(t).get(id); (d.Type != nil || err != nil) && !yield(d, err) {
 				return
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/admin/service"
@@ -17,6 +18,7 @@ type Executor struct {
 	manager  *qmgr.Manager
 	logger   *slog.Logger
 	services *service.Runner // nil while services and channels are held stopped
+	started  time.Time
 
 	// A change reads definitions before it writes one, so changes take turns.
 	changing sync.Mutex
@@ -25,7 +27,7 @@ type Executor struct {
 // NewExecutor returns an Executor that logs who changed what. It holds services
 // and channels stopped until Release.
 func NewExecutor(manager *qmgr.Manager, logger *slog.Logger) *Executor {
-	return &Executor{manager: manager, logger: logger}
+	return &Executor{manager: manager, logger: logger, started: time.Now()}
 }
 
 // ErrNoChange means that there was nothing to do. The command succeeds, and is
@@ -57,6 +59,7 @@ func (e *Executor) Execute(caller Caller, c Command) iter.Seq2[Response, error] 
 	if err := run.change(); err != nil {
 		return only(Response{}, err)
 	}
+	run.announceCommand()
 	return only(Response{Message: form.Done, Note: run.note}, nil)
 }
 
@@ -65,7 +68,13 @@ func (c *call) change() error {
 		c.changing.Lock()
 		defer c.changing.Unlock()
 	}
-	err := c.caller.guarded(c.Command, func() error { return c.form.run(c) })
+	var err error
+	if c.Type == object.Subscription && c.Verb != Define {
+		err = c.nameSubscription()
+	}
+	if err == nil {
+		err = c.caller.guarded(c.Command, func() error { return c.form.run(c) })
+	}
 	if err == nil {
 		cmp.Or(c.caller.Logger, c.logger).Info("changed", "user", c.caller.User, "command", c.String())
 	} else if !errors.Is(err, ErrNoChange) {

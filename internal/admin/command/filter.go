@@ -62,14 +62,14 @@ func (f *Form) Shows() []*object.Attribute {
 
 func (f *Filter) check(form *Form) error {
 	a := form.Filterable(f.Selector)
-	if a == nil || !form.Lists() {
+	if a == nil || form.Verb != Display {
 		return fmt.Errorf("%s %s cannot filter on the attribute with the PCF id %d", form.Verb, form.Type.Keyword, f.Selector)
 	}
 	allowed := "EQ NE LT LE GT GE"
 	switch {
 	case a.Items > 0 && f.Selector.IsText():
 		allowed = "CT EX CTG EXG"
-	case a.Items > 0:
+	case a.Items > 0, a.Kind == object.Flags:
 		allowed = "CT EX"
 	case f.Selector.IsText():
 		allowed += " LK NL"
@@ -98,7 +98,7 @@ func (f *Filter) passes(d object.Definition) bool {
 	var order int
 	switch {
 	case f.Operator&ofList != 0 && !f.Selector.IsText():
-		return slices.Contains(value.Ints(), f.Value.Int) == (f.Operator&Equal != 0)
+		return (slices.Contains(value.Ints(), f.Value.Int) || value.Int&f.Value.Int != 0) == (f.Operator&Equal != 0)
 	case f.Operator&ofList != 0:
 		return slices.ContainsFunc(value.List(), fits) == (f.Operator&Equal != 0)
 	case f.Operator&ofPattern != 0:

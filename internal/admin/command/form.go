@@ -126,7 +126,7 @@ func Check(c Command) (*Form, error) {
 // CheckName reports why the command cannot have name.
 func (f *Form) CheckName(name string) error {
 	switch {
-	case name == "" && (f.Naming != Named || f.Type == object.TopicString):
+	case name == "" && (f.Naming != Named || f.Type.Key.Selector == mq.AttrTopicString):
 		return nil
 	case f.Naming == Unnamed:
 		return fmt.Errorf("%s %s takes no name", f.Verb, f.Type.Keyword)

@@ -91,7 +91,7 @@ func init() {
 	for _, d := range definables {
 		forms = append(forms, d.forms()...)
 	}
-	forms = slices.Concat(forms, serviceForms(), channelForms(), securityForms(), transactionForms())
+	forms = slices.Concat(forms, serviceForms(), channelForms(), securityForms(), statusForms(), pubSubForms(), transactionForms())
 }
 
 func managerForms() []*Form {
@@ -102,6 +102,8 @@ func managerForms() []*Form {
 			Done: info(8408, "Display Queue Manager details."), list: (*call).listObjects},
 		{Verb: Ping, Type: object.Manager, Code: 40, Naming: Unnamed,
 			Done: info(8415, "Ping IBM MQ Queue Manager command complete."), run: func(c *call) error { return cmp.Or(c.manager.Err(), ErrNoChange) }},
+		{Verb: Refresh, Type: object.Manager, Code: 16, Naming: Unnamed, Parameters: []*object.Attribute{object.RefreshType, object.RefreshKind, object.RefreshName},
+			Done: info(8724, "Refresh IBM MQ Queue Manager accepted."), run: (*call).refreshManager},
 		{Verb: Clear, Type: object.LocalQueue, Code: 9, Done: info(8022, "IBM MQ queue cleared."), run: (*call).clearQueue},
 	}
 }

@@ -32,6 +32,7 @@ var (
 	wrongType     = Message{"AMQ8151E", "IBM MQ object has different type."}
 	likeWrongType = Message{"AMQ8153E", "Source IBM MQ object has wrong type."}
 	nameError     = Message{"AMQ8424E", "Error detected in a name keyword."}
+	topicNotFound = Message{"AMQ8472E", "IBM MQ topic string not found."}
 	notFound      = Message{"AMQ8459I", "Not Found."}
 )
 
@@ -39,7 +40,10 @@ var (
 var messages = map[mq.Reason]Message{
 	mq.ErrQueueNotEmpty:       QueueNotEmpty,
 	mq.ErrObjectInUse:         objectInUse,
-	mq.ErrObjectOpen:          objectInUse,
+	mq.ErrSubscriptionInUse:   objectInUse,
+	mq.ErrInvalidDestination:  AttributeError,
+	mq.ErrTopicString:         AttributeError,
+	mq.ErrSelectorSyntax:      AttributeError,
 	mq.ErrObjectDamaged:       {"AMQ8149S", "IBM MQ object damaged."},
 	mq.ErrProgramNotAvailable: {"AMQ8734E", "Command failed - Program could not be started."},
 	mq.ErrServiceRunning:      {"AMQ8737W", "Service already running."},
@@ -71,8 +75,10 @@ func failure(message Message, reason mq.Reason, format string, args ...any) *Err
 	return &Error{Message: message, Reason: reason, Detail: fmt.Errorf(format, args...)}
 }
 
-func (e *Error) moot() *Error {
-	e.Moot = true
+func (e *Error) moot() *Error { return e.mootIf(true) }
+
+func (e *Error) mootIf(moot bool) *Error {
+	e.Moot = moot
 	return e
 }
 
@@ -128,6 +134,16 @@ func absent(t *object.Type, name string) *Error {
 		e.Message, e.Reason = Message{"AMQ8884E", "Channel authentication record not found."}, mq.ErrChannelAuthNotFound
 	case object.Authority:
 		e = failure(notFound, mq.ErrNoneFound, "no authority record matches; DISPLAY AUTHREC lists them all")
+	case object.Subscription, object.SubscriptionStatus:
+		e.Reason = mq.ErrNoSubscription
+	case object.QueueStatus:
+		if t == object.QueueHandle {
+			e = failure(Message{"AMQ8565E", "Queue Status not found."}, mq.ErrQueueStatusNotFound, "no queue that matches %s is open", name)
+		}
+	case object.TopicStatus:
+		e = failure(topicNotFound, mq.ErrTopicStringNotFound, "no topic in use matches %s; DISPLAY TPSTATUS('#') lists them all", name)
+	case object.Connection:
+		e.Message, e.Reason = Message{"AMQ8461E", "Connection identifier not found."}, mq.ErrConnectionID
 	case object.ChannelStatus:
 		e = failure(Message{"AMQ8420I", "Channel Status not found."}, mq.ErrChannelStatusNotFound, "%s", noChannels)
 	case object.ListenerStatus:
@@ -151,7 +167,15 @@ func (c *call) failed(err error) *Error {
 	e := &Error{Message: messages[reason], Reason: reason, Detail: err}
 	switch reason {
 	case mq.ErrUnknownObjectName:
-		e.Message = absent(c.Type, c.Name).Message
+		e.Message = absent(c.Type, cmp.Or(c.Attributes[mq.AttrTopicName].Text, c.Name)).Message
+	case mq.ErrSubscriptionInUse:
+		e.Reason = mq.ErrCommandSubscriptionInUse
+	case mq.ErrInvalidDestination:
+		e.Reason, e.Attribute = mq.ErrCommandInvalidDestination, mq.AttrSubDestination
+	case mq.ErrDurabilityNotAlterable, mq.ErrTopicNotAlterable, mq.ErrSubscriptionLevelNotAlterable, mq.ErrSelectorNotAlterable, mq.ErrDestinationClassNotAlterable:
+		e.Message, e.Reason = AttributeError, mq.ErrAttributeFixed
+	case mq.ErrSelectorSyntax:
+		e.Attribute = mq.AttrSubSelector
 	case mq.ErrObjectInUse:
 		e.Reason = mq.ErrObjectOpen
 	case mq.ErrServiceRunning, mq.ErrServiceStopped:

@@ -6,6 +6,8 @@ import (
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/admin/service"
+	"github.com/sluicemq/sluice/internal/codepage"
+	"github.com/sluicemq/sluice/internal/queuing/qmgr"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -21,11 +23,28 @@ func (c *call) checkDefinition(d, old object.Definition) error {
 			return failure(AttributeError, mq.ErrParameterConflict, "%s may have %s or %s, but not both", d.Name(), one.Name, list.Name).about(list)
 		}
 	}
-	switch {
-	case d.Type == object.LocalQueue && old.Type != nil && !c.Has(object.Force):
-		return checkUse(d, old)
-	case d.Type == object.Topic:
+	switch d.Type.Family() {
+	case object.Queue:
+		if err := checkStream(d); err != nil || old.Type == nil || c.Has(object.Force) {
+			return err
+		}
+		return c.checkUse(d, old)
+	case object.Topic:
 		return c.checkTopic(d, old)
+	case object.Manager:
+		if _, err := codepage.Lookup(d.Attributes[mq.AttrCCSID].Int, 0); err != nil {
+			return invalid(d.Type.Selected(mq.AttrCCSID), "%w", err)
+		}
+	}
+	return nil
+}
+
+func checkStream(d object.Definition) error {
+	switch stream := d.Attributes[mq.AttrStreamQueue].Text; {
+	case stream == d.Name():
+		return invalid(d.Type.Selected(mq.AttrStreamQueue), "queue %s cannot be its own STREAMQ", stream)
+	case stream != "" && d.Attributes[mq.AttrUsage].Int == mq.UsageTransmission:
+		return invalid(d.Type.Selected(mq.AttrStreamQueue), "a transmission queue cannot have a STREAMQ")
 	}
 	return nil
 }
@@ -40,7 +59,7 @@ func checkRequired(d object.Definition) error {
 }
 
 // checkUse refuses the changes to a queue in use that need FORCE.
-func checkUse(d, old object.Definition) error {
+func (c *call) checkUse(d, old object.Definition) error {
 	changed := changes(d, old)
 	readers, writers := old.Attributes[mq.AttrOpenInputCount].Int, old.Attributes[mq.AttrOpenOutputCount].Int
 	if share, given := changed[mq.AttrShareable]; given && share.Int == 0 && readers > 0 {
@@ -49,7 +68,19 @@ func checkUse(d, old object.Definition) error {
 	if _, given := changed[mq.AttrUsage]; given && readers+writers+old.Attributes[mq.AttrCurrentDepth].Int > 0 {
 		return failure(objectInUse, mq.ErrObjectOpen, "queue %s is open or holds messages; to change its USAGE all the same, use ALTER with FORCE", d.Name())
 	}
+	for _, a := range d.Type.Pick("TARGET TARGTYPE RNAME RQMNAME XMITQ") {
+		if _, given := changed[a.Selector]; given && c.isOpen(d.Name()) {
+			return failure(objectInUse, mq.ErrObjectOpen, "queue %s is open; to change its %s all the same, use ALTER with FORCE, "+
+				"after which those handles fail with 2041", d.Name(), a.Name).about(a)
+		}
+	}
 	return nil
+}
+
+func (c *call) isOpen(queue string) bool {
+	return slices.ContainsFunc(c.manager.Connections(), func(conn qmgr.ConnectionStatus) bool {
+		return slices.ContainsFunc(conn.Handles, func(h qmgr.HandleStatus) bool { return slices.Contains(h.Queues, queue) })
+	})
 }
 
 func (c *call) checkTopic(d, old object.Definition) error {

@@ -3,8 +3,6 @@ package command
 import (
 	"errors"
 	"iter"
-	"maps"
-	"time"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/admin/service"
@@ -49,8 +47,9 @@ func (e *Executor) controlled(wanted func(control int32) bool) (services []objec
 	if e.services == nil {
 		return nil
 	}
-	for d := range e.listIDs(object.Service, e.manager.ObjectIDs(object.Service, "")) {
-		if wanted(d.Attributes[object.ServiceControl.Selector].Int) && d.Name() != object.Service.Default {
+	for _, name := range e.manager.ObjectIDs(object.Service, "") {
+		d, found := e.manager.Object(object.Service, name)
+		if found && wanted(d.Attributes[object.ServiceControl.Selector].Int) && name != object.Service.Default {
 			services = append(services, d)
 		}
 	}
@@ -73,32 +72,9 @@ func (c *call) listServices() iter.Seq2[object.Definition, error] {
 	var running []object.Definition
 	for _, s := range c.services.Running() {
 		if matches(c.Name, s.Name()) {
-			r := record{object.ServiceStatus, maps.Clone(s.Attributes)}
+			r := statusOf(object.ServiceStatus, s.Name(), s.Attributes)
 			running = append(running, r.number("STATUS", object.StateRunning).number("PID", s.PID).moment("STARTDA", "STARTTI", s.Started).done())
 		}
 	}
 	return listed(running)
 }
-
-// A record is a status being filled in, by the keywords of its table.
-type record object.Definition
-
-func (r record) number(keyword string, n int) record {
-	r.Attributes[r.Type.Selector(keyword)] = mq.Value{Int: int32(min(n, 1<<31-1))}
-	return r
-}
-
-func (r record) text(keyword, text string) record {
-	r.Attributes[r.Type.Selector(keyword)] = mq.Value{Text: text}
-	return r
-}
-
-// moment leaves both blank for the zero time.
-func (r record) moment(date, clock string, t time.Time) record {
-	if t.IsZero() {
-		return r.text(date, "").text(clock, "")
-	}
-	return r.text(date, t.Format(time.DateOnly)).text(clock, t.Format("15.04.05"))
-}
-
-func (r record) done() object.Definition { return object.Definition(r) }

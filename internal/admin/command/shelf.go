@@ -21,11 +21,14 @@ type shelf interface {
 	remove(d object.Definition, c Command) error
 }
 
-func (e *Executor) shelf(t *object.Type) shelf {
-	if t.Family() == object.Queue {
-		return queues{e.manager}
+func (c *call) shelf(t *object.Type) shelf {
+	switch t.Family() {
+	case object.Queue:
+		return queues{c.manager}
+	case object.Subscription:
+		return subscriptions{catalog{c.manager, t}, c.caller.User}
 	}
-	return catalog{e.manager, t.Family()}
+	return catalog{c.manager, t.Family()}
 }
 
 type catalog struct {
@@ -69,16 +72,7 @@ func (s queues) get(name string) (object.Definition, error) {
 	} else if err != nil {
 		return object.Definition{}, err
 	}
-	if _, typed := attributes[mq.AttrQueueType]; !typed {
-		attributes[mq.AttrQueueType] = mq.Value{Int: mq.QueueLocal}
-	}
-	t := object.Queue.Of(attributes)
-	for _, a := range t.Attributes {
-		if _, kept := attributes[a.Selector]; !kept {
-			attributes[a.Selector] = a.Default
-		}
-	}
-	return object.Definition{Type: t, Attributes: attributes}, nil
+	return object.Definition{Type: object.Queue.Of(attributes), Attributes: attributes}, nil
 }
 
 // write passes on only what differs, since an application's Set, an event or a

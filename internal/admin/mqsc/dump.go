@@ -131,9 +131,6 @@ func (d *dumper) one(t *object.Type, name string) (attributes mq.Attributes, err
 
 func (d *dumper) all(t *object.Type) (count int, err error) {
 	form := command.FormFor(command.Display, t)
-	if form == nil {
-		return 0, nil
-	}
 	everything := "*"
 	if form.Naming == command.Unnamed {
 		everything = ""

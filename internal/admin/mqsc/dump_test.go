@@ -97,7 +97,7 @@ func randomAttributes(random *rand.Rand, t *object.Type) mq.Attributes {
 	attributes := mq.Attributes{}
 	for _, a := range t.Attributes {
 		required := a.Selector == mq.AttrTopicString || strings.Contains("CONNAME XMITQ SHORTUSR OCSPURL", a.Name)
-		if a.Support == object.ReadOnly || a.Support == object.DefaultOnly || a.Secret || a.Name == "CLUSNL" || !required && random.IntN(2) == 0 {
+		if a.Support == object.ReadOnly || a.Support == object.DefaultOnly || a.Secret || a.Name == "CLUSNL" || a.Name == "USAGE" || !required && random.IntN(2) == 0 {
 			continue
 		}
 		var word string

@@ -132,11 +132,7 @@ func attributeTable(family *object.Type) string {
 			if a.Items > 0 {
 				values = fmt.Sprintf("up to %d of: %s", a.Items, values)
 			}
-			byDefault := a.Format(a.Default)
-			if a.Kind == object.Bytes {
-				byDefault = "zeros"
-			}
-			fmt.Fprintf(&page, "| `%s` | %d | %s | %s | %s | %s |\n", a.Name, a.Selector, supportWords[a.Support], values, byDefault, meaning)
+			fmt.Fprintf(&page, "| `%s` | %d | %s | %s | %s | %s |\n", a.Name, a.Selector, supportWords[a.Support], values, a.Format(a.Default), meaning)
 		}
 	}
 	return page.String()

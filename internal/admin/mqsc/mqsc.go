@@ -106,6 +106,12 @@ func success(s *Statement, response command.Response) Reply {
 	reply.Attributes = map[string]any{}
 	var clauses []string
 	for a, value := range response.Fields() {
+		if a == object.Connection.Key {
+			long, short := value.Text[:object.ShortConnectionAt], value.Text[object.ShortConnectionAt:]
+			reply.Attributes["CONN"], reply.Attributes["EXTCONN"] = short, long
+			clauses = append(clauses, "CONN("+short+")", "EXTCONN("+long+")")
+			continue
+		}
 		reply.Attributes[a.Name] = jsonValue(a, value)
 		clause := strings.Map(printable, a.Clause(value))
 		if a.Items > 0 && a.Selector.IsText() && value.Text != "" {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -30,8 +31,11 @@ var update = flag.Bool("update", false, "rewrite the expected transcripts")
 
 // changing holds what differs from run to run, and what stands for it.
 var changing = map[*regexp.Regexp]string{
-	regexp.MustCompile(`\d{4}-\d\d-\d\d`):    "yyyy-mm-dd",
-	regexp.MustCompile(`\d\d\.\d\d\.\d\d\)`): "hh.mm.ss)",
+	regexp.MustCompile(`(414D5120514D31(?:20){9})[0-9A-F]{16}`): "${1}xxxxxxxxxxxxxxxx",
+	regexp.MustCompile(` CONN\([0-9A-F]{16}\)`):                 " CONN(xxxxxxxxxxxxxxxx)",
+	regexp.MustCompile(`DURABLE\.[0-9A-F]{16}`):                 "DURABLE.xxxxxxxxxxxxxxxx",
+	regexp.MustCompile(`\d{4}-\d\d-\d\d`):                       "yyyy-mm-dd",
+	regexp.MustCompile(`\d\d\.\d\d\.\d\d\)`):                    "hh.mm.ss)",
 }
 
 // newManager has the queue FULL, with a message, and BUSY, with a reader.
@@ -39,7 +43,7 @@ func newManager(t testing.TB) *qmgr.Manager {
 	manager := qmgrtest.New(t)
 	qmgrtest.Define(t, manager, "FULL", nil)
 	qmgrtest.Define(t, manager, "BUSY", nil)
-	conn, err := manager.Connect(mq.ConnectOptions{})
+	conn, err := manager.Connect(mq.ConnectOptions{UserID: "app", ApplName: "reader"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,13 +100,18 @@ func TestScripts(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			script, expected := read(t, path), strings.TrimSuffix(path, ".mqsc")+".out"
+			transcript := func(script string) (text string) {
+				// On a fake clock, since some replies give an age.
+				synctest.Test(t, func(t *testing.T) { text = run(newManager(t), strings.NewReader(script)) })
+				return text
+			}
 			if *update {
-				if err := os.WriteFile(expected, []byte(run(newManager(t), strings.NewReader(script))), 0o644); err != nil {
+				if err := os.WriteFile(expected, []byte(transcript(script)), 0o644); err != nil {
 					t.Fatal(err)
 				}
 			}
 			for name, save := range savings {
-				if got := run(newManager(t), strings.NewReader(save(script))); got != read(t, expected) {
+				if got := transcript(save(script)); got != read(t, expected) {
 					t.Errorf("%s: the transcript differs from %s:\n%s", name, expected, got)
 				}
 			}

@@ -61,6 +61,7 @@ func (r *request) parse(s *Statement) error {
 			rest = append(rest, p)
 		}
 	}
+	r.Source = s.masked()
 	r.Attributes, r.Parameters, r.attributeAt = mq.Attributes{}, mq.Attributes{}, map[mq.Selector]int{}
 	for _, p := range rest {
 		if err := r.parseParameter(p); err != nil {
@@ -245,7 +246,7 @@ func (r *request) parseValue(p parameter, a *object.Attribute, into mq.Attribute
 	value, err := a.Parse(words...)
 	switch selecting := r.form.Lists() && a.Items == 0; {
 	case err == nil:
-	case selecting && a.Kind == object.Enum && words[0] == "ALL":
+	case selecting && a.Kind == object.Enum && (words[0] == "ALL" || a.Selector == mq.AttrSubType && words[0] == "USER"):
 		return nil
 	case selecting && a.Kind == object.Name && strings.HasSuffix(words[0], "*"):
 		value = mq.Value{Text: words[0]}

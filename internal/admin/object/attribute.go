@@ -48,6 +48,7 @@ const (
 	Integer Kind = iota // a number in the range, or one of the choices
 	Enum                // one of the choices
 	Switch              // one of the choices, which stands alone: SHARE or NOSHARE
+	Flags               // a sum of the choices
 	Text
 	Name    // the name of another object, or blank
 	Profile // a name that may hold wildcards
@@ -122,6 +123,9 @@ func (a *Attribute) parseItem(text string) (mq.Value, error) {
 		value := mq.Value{Text: strings.TrimRight(text, " ")}
 		return value, a.checkItem(value)
 	case Bytes:
+		if strings.TrimSpace(text) == "" {
+			return mq.Value{}, nil // not zeros: to DESTCORL they mean something else
+		}
 		data, err := hex.DecodeString(strings.TrimSpace(text))
 		if err != nil || len(data) > int(a.Max) {
 			return mq.Value{}, fmt.Errorf("%s takes %s, not %.80q", a.Name, a.Range(), text)
@@ -167,6 +171,14 @@ func (a *Attribute) Words(value mq.Value) []string {
 		return []string{Mask}
 	}
 	var words []string
+	if a.Kind == Flags {
+		for _, choice := range a.Choices {
+			if value.Int&choice.Value != 0 {
+				words = append(words, choice.Word)
+			}
+		}
+		return words
+	}
 	for _, item := range a.items(value) {
 		word, isChoice := a.word(item.Int)
 		switch {
@@ -223,9 +235,7 @@ func (a *Attribute) Check(value mq.Value) error {
 	if err := a.CheckRange(value); err != nil {
 		return err
 	}
-	// The words that a number may take, such as NOLIMIT, all ask for nothing.
-	_, isWord := a.word(value.Int)
-	if a.Support == DefaultOnly && value != a.Default && (a.Kind != Integer || !isWord) {
+	if a.Support == DefaultOnly && value != a.Default {
 		return fmt.Errorf("%s is %w; Sluice accepts only %s", a.Clause(value), ErrNotSupported, a.Source(a.Default))
 	}
 	return nil
@@ -270,8 +280,8 @@ func (a *Attribute) CheckRange(value mq.Value) error {
 func (a *Attribute) checkItem(value mq.Value) error {
 	switch a.Kind {
 	case Bytes:
-		if len(value.Bytes()) != int(a.Max) {
-			return fmt.Errorf("%s takes %d bytes", a.Name, a.Max)
+		if len(value.Bytes()) > int(a.Max) {
+			return fmt.Errorf("%s takes up to %d bytes", a.Name, a.Max)
 		}
 	case Name, Profile:
 		name := value.Text

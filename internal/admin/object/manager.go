@@ -29,7 +29,7 @@ var Manager = &Type{
 		row("AMQPCAP", 265, yesOrNo, "NO", ReadOnly, "Whether AMQP is available"),
 		row("AUTHOREV", mq.AttrAuthorityEvent, event, "DISABLED", Stored, "Authority events"),
 		row("AUTHEVSC", 277, enum([]Choice{{"FAILURES", 0}, {"ALLCONNS", 1}, {"ALLCHECKS", 2}}), "FAILURES", Stored, "Scope of authority events"),
-		row("CCSID", mq.AttrCCSID, integer(1, 65_535), "1208", Stored, "Code page of the queue manager; Sluice's own text is always UTF-8"),
+		row("CCSID", mq.AttrCCSID, integer(1, 65_535), "1208", Working, "Code page of a message, or of a conversion, that gives none"),
 		row("CERTLABL", 2121, text(64), "", Dormant, "Label of the queue manager's certificate"),
 		row("CERTVPOL", 252, enum([]Choice{{"ANY", 0}, {"RFC5280", 1}, {"NONE", 2}}), "ANY", Dormant, "Policy for validating certificates"),
 		row("CHAD", 55, event, "DISABLED", Dormant, "Automatic definition of channels"),

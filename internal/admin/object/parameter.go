@@ -29,7 +29,7 @@ var (
 	RefreshType  = row("TYPE", 1078, enum([]Choice{{"CONFIGEV", RefreshEvents}, {"EXPIRY", 2}, {"PROXYSUB", 4}}), "CONFIGEV", Working, "What is refreshed")
 	RefreshName  = row("NAME", 3046, Values{Kind: Profile, Max: MaxNameLength}, "*", Working, "Objects to report")
 	RefreshKind  = row("OBJECT", 1016, enum([]Choice{
-		{"ALL", RefreshAll}, {"QUEUE", 1}, {"NAMELIST", 2}, {"PROCESS", 3}, {"QMGR", 5}, {"CHANNEL", 6}, {"AUTHINFO", 7}, {"TOPIC", 8}, {"COMMINFO", 9},
+		{"ALL", 1001}, {"QUEUE", 1}, {"NAMELIST", 2}, {"PROCESS", 3}, {"QMGR", 5}, {"CHANNEL", 6}, {"AUTHINFO", 7}, {"TOPIC", 8}, {"COMMINFO", 9},
 		{"LISTENER", 11}, {"SERVICE", 12}, {"QALIAS", 1002}, {"QMODEL", 1003}, {"QLOCAL", 1004}, {"QREMOTE", 1005}, {"CHLAUTH", 1016}, {"AUTHREC", 1022},
 	}), "ALL", Working, "Type of the objects to report")
 
@@ -38,6 +38,10 @@ var (
 	StopStatus     = row("STATUS", 1527, enum([]Choice{{"STOPPED", 6}, {"INACTIVE", 0}}), "STOPPED", Working, "State in which it is left")
 	InstanceType   = row("CURRENT", 1523, Values{Kind: Switch, Choices: []Choice{{"CURRENT", 1011}, {"SAVED", 1012}}}, "CURRENT", Working, "Which status of a channel is shown")
 	InitiationName = row("INITQ", mq.AttrInitiationQueue, objectName, "SYSTEM.CHANNEL.INITQ", Working, "Queue of trigger messages for channels")
+
+	OpenType         = row("OPENTYPE", 1023, enum([]Choice{{"ALL", 1}, {"INPUT", 2}, {"OUTPUT", 3}}), "ALL", Working, "Which handles are shown")
+	ConnectionPrefix = row("EXTCONN", 7007, byteString(24), "", Working, "Start of the connection's id")
+	SubscriptionID   = row("SUBID", mq.AttrSubID, byteString(24), "", Working, "Id of the subscription, in place of its name")
 
 	ClearType  = row("CLRTYPE", 1305, enum([]Choice{{"RETAINED", 1}}), "RETAINED", Working, "What is cleared")
 	ClearScope = row("SCOPE", 1306, enum([]Choice{{"LOCAL", 1}, {"GLOBAL", 2}}), "LOCAL", DefaultOnly, "Where it is cleared")
@@ -58,7 +62,9 @@ const (
 	MatchExactProfile = 0x10
 
 	RefreshEvents = 1
-	RefreshAll    = 1001
+
+	// ShortConnectionAt is the digit of a connection's id at which MQSC's EXTCONN ends and CONN starts.
+	ShortConnectionAt = 32
 )
 
 // Things that commands name, but that are no objects.

@@ -45,7 +45,7 @@ var Topic = &Type{
 		row("MCAST", 176, enum([]Choice{{"ASPARENT", 0}, {"ENABLED", 1}, {"DISABLED", 2}, {"ONLY", 3}}), "ASPARENT", Dormant, "Whether clients may use multicast"),
 		row("COMMINFO", 2110, objectName, "", Stored, "Settings for multicast"),
 		row("USEDLQ", mq.AttrUseDeadLetterQueue, enum([]Choice{{"ASPARENT", mq.TopicAsParent}, {"YES", mq.UseDeadLetterYes}, {"NO", mq.UseDeadLetterNo}}), "ASPARENT", Working, "Whether an undeliverable publication goes to the dead-letter queue"),
-		row("CAPEXPRY", mq.AttrCapExpiry, integer(1, 999_999_999, Choice{"ASPARENT", mq.CapExpiryAsParent}, Choice{"NOLIMIT", mq.CapExpiryNone}), "ASPARENT", DefaultOnly, "Cap on the expiry of publications, in tenths of a second"),
+		row("CAPEXPRY", mq.AttrCapExpiry, integer(1, 999_999_999, Choice{"ASPARENT", mq.CapExpiryAsParent}, Choice{"NOLIMIT", mq.CapExpiryNone}), "ASPARENT", Working, "Cap on the expiry of publications, in tenths of a second"),
 		row("OTELPCTL", 279, enum([]Choice{{"ASPARENT", 3}, {"QMGR", 0}, {"MANUAL", 1}, {"AUTO", 2}}), "ASPARENT", Stored, "Propagation of OpenTelemetry context"),
 		row("OTELTRAC", 278, enum([]Choice{{"ASPARENT", 4}, {"QMGR", 0}, {"OFF", 1}, {"ON", 2}}), "ASPARENT", Stored, "OpenTelemetry tracing"),
 		custom,
@@ -58,12 +58,15 @@ var SubscriptionView = row("DISTYPE", 262, enum([]Choice{{"RESOLVED", 0}, {"DEFI
 // ViewDefined is the SubscriptionView in which TOPICSTR is as it was given.
 const ViewDefined = 1
 
+var subscriptionName = key("SUB", mq.AttrSubName, text(MaxTopicLength))
+
 // Subscription is the table of a subscription.
 var Subscription = &Type{
 	Keyword: "SUB", Noun: "subscription", Default: "SYSTEM.DEFAULT.SUB",
-	Key: key("SUB", mq.AttrSubName, text(MaxTopicLength)),
+	Key: subscriptionName,
 	Attributes: []*Attribute{
 		row("SUBID", mq.AttrSubID, byteString(24), "", ReadOnly, "Unique id"),
+		subscriptionName,
 		topicString,
 		row("TOPICOBJ", mq.AttrTopicName, objectName, "", Working, "Topic object whose string comes before TOPICSTR"),
 		SubscriptionView,
@@ -74,7 +77,7 @@ var Subscription = &Type{
 		row("SELTYPE", mq.AttrSubSelectorType, enum([]Choice{{"NONE", 0}, {"STANDARD", 1}, {"EXTENDED", 2}}), "NONE", ReadOnly, "Kind of selector"),
 		row("USERDATA", mq.AttrSubUserData, text(MaxTopicLength), "", Working, "Data added to each publication as a property"),
 		row("PUBACCT", mq.AttrSubAccountingToken, byteString(32), "", Working, "Accounting token given to publications"),
-		row("DESTCORL", mq.AttrSubCorrelationID, byteString(24), "", Working, "Correlation id given to publications"),
+		row("DESTCORL", mq.AttrSubCorrelationID, byteString(24), "", Working, "Correlation id given to publications; blank chooses one, and zeros keep the publisher's"),
 		row("DESTCLAS", mq.AttrSubDestinationClass, enum([]Choice{{"PROVIDED", mq.DestinationProvided}, {"MANAGED", mq.DestinationManaged}}), "PROVIDED", Working, "Whether the queue manager makes the queue"),
 		row("DURABLE", mq.AttrSubDurable, enum([]Choice{{"YES", mq.SubDurableYes}, {"NO", mq.SubDurableNo}}), "YES", ReadOnly, "Whether it outlives its handle"),
 		row("EXPIRY", mq.AttrSubExpiry, integer(0, 999_999_999, Choice{"UNLIMITED", mq.NoLimit}), "UNLIMITED", Working, "Lifetime, in tenths of a second"),

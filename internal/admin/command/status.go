@@ -1,0 +1,139 @@
+package command
+
+import (
+	"cmp"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluicemq/sluice/internal/admin/object"
+	"github.com/sluicemq/sluice/internal/queuing/qmgr"
+	"github.com/sluicemq/sluice/mq"
+)
+
+func statusForms() []*Form {
+	return []*Form{
+		{Verb: Display, Type: object.QueueStatus, Usual: object.QueueState, Code: 41, showList: 1026, brief: "CURDEPTH APPLTAG",
+			Parameters: []*object.Attribute{object.OpenType}, Groups: []Group{{"MONITOR", 1258, "LGETDATE LGETTIME LPUTDATE LPUTTIME MSGAGE"}},
+			Done: info(8450, "Display queue status details."), list: (*call).listQueueStatus},
+		{Verb: Reset, Type: object.QueueStatistics, Code: 17, always: "RESETINT HIQDEPTH MSGSIN MSGSOUT", Remark: "In IBM MQ, only PCF and z/OS have it",
+			Done: info(8450, "Display queue status details."), list: (*call).resetStatistics},
+		{Verb: Display, Type: object.Connection, Usual: object.ConnectionState, Code: 85, Naming: MaybeNamed, showList: 1107, always: "OBJNAME OBJTYPE",
+			Parameters: []*object.Attribute{object.ConnectionPrefix},
+			Done:       info(8276, "Display Connection details."), list: (*call).listConnections},
+		{Verb: Stop, Type: object.Connection, Code: 86, Parameters: []*object.Attribute{object.ConnectionPrefix, object.IgnoreState},
+			Done: info(8457, "IBM MQ connection stopped."), run: (*call).stopConnection},
+		{Verb: Display, Type: object.ManagerStatus, Code: 161, Naming: Unnamed, showList: 1229, terse: true, always: "TYPE STATUS",
+			Parameters: object.ManagerStatus.Pick("TYPE"),
+			Done:       info(8705, "Display Queue Manager Status Details."), list: (*call).listManagerStatus},
+	}
+}
+
+func (r record) application(c qmgr.ConnectionStatus) record {
+	return r.text("APPLTAG", c.ApplName).either("APPLTYPE", c.ApplType == mq.ApplTypeManager, "QMGR", "USER").
+		either("ASTATE", c.Consuming, "STARTED", "NONE").text("CHANNEL", "").text("CONNAME", "").text("USERID", c.UserID)
+}
+
+// eachLocalQueue gives what read finds of each local queue that the command names.
+func (c *call) eachLocalQueue(read func(name string) (record, error)) iter.Seq2[object.Definition, error] {
+	names := []string{c.Name}
+	if stem, generic := strings.CutSuffix(c.Name, "*"); generic {
+		names = queues{c.manager}.ids(stem)
+	}
+	return func(yield func(object.Definition, error) bool) {
+		for _, name := range names {
+			r, err := read(name)
+			if reason := mq.ReasonOf(err); reason != mq.ErrUnknownObjectName && reason != mq.ErrQueueType && !yield(r.done(), err) {
+				return
+			}
+		}
+	}
+}
+
+func (c *call) listQueueStatus() iter.Seq2[object.Definition, error] {
+	if c.Type == object.QueueHandle {
+		return listed(c.queueHandles())
+	}
+	return c.eachLocalQueue(func(name string) (record, error) {
+		s, err := c.manager.QueueStatus(name)
+		return statusOf(object.QueueState, name, nil).number("CURDEPTH", s.Depth).number("IPPROCS", s.Readers).number("OPPROCS", s.Writers).
+			moment("LGETDATE", "LGETTIME", s.LastGet).moment("LPUTDATE", "LPUTTIME", s.LastPut).
+			number("MSGAGE", int(s.OldestAge/time.Second)).number("UNCOM", s.Uncommitted), err
+	})
+}
+
+func (c *call) queueHandles() (found []object.Definition) {
+	const input = mq.OpenInput | mq.OpenInputShared | mq.OpenInputExclusive
+	needed := map[string]mq.OpenOptions{"INPUT": input, "OUTPUT": mq.OpenOutput}[object.OpenType.Format(c.Parameter(object.OpenType))]
+	for _, conn := range c.manager.Connections() {
+		for _, h := range conn.Handles {
+			if len(h.Queues) == 0 || !matches(c.Name, h.Queues[len(h.Queues)-1]) || needed != 0 && h.Options&needed == 0 {
+				continue
+			}
+			has := func(options mq.OpenOptions) bool { return h.Options&options != 0 }
+			r := statusOf(object.QueueHandle, h.Queues[len(h.Queues)-1], nil).application(conn).either("INPUT", has(input), "SHARED", "NO").
+				flag("BROWSE", has(mq.OpenBrowse)).flag("INQUIRE", has(mq.OpenInquire)).flag("OUTPUT", has(mq.OpenOutput)).flag("SET", has(mq.OpenSet))
+			if h.Exclusive {
+				r.word("INPUT", "EXCL")
+			}
+			found = append(found, r.done())
+		}
+	}
+	slices.SortStableFunc(found, func(a, b object.Definition) int { return cmp.Compare(a.Name(), b.Name()) })
+	return found
+}
+
+func (c *call) resetStatistics() iter.Seq2[object.Definition, error] {
+	return c.eachLocalQueue(func(name string) (record, error) {
+		s, err := c.manager.ResetQueueStatistics(name)
+		return statusOf(object.QueueStatistics, name, nil).number("RESETINT", int(s.Elapsed/time.Second)).
+			number("HIQDEPTH", int(s.HighDepth)).number("MSGSIN", int(s.Puts)).number("MSGSOUT", int(s.Gets)), err
+	})
+}
+
+// connections returns those that the command names. MQSC names one by the last
+// third of its id, and PCF by the whole.
+func (c *call) connections() []qmgr.ConnectionStatus {
+	prefix := strings.TrimRight(c.Parameter(object.ConnectionPrefix).Text, "0")
+	return slices.DeleteFunc(c.manager.Connections(), func(conn qmgr.ConnectionStatus) bool {
+		id := hexOf(conn.ID)
+		named := c.Name == id || c.Name == id[object.ShortConnectionAt:] || c.Verb == Display && (c.Name == "*" || c.Name == "")
+		return !named || !strings.HasPrefix(id, prefix)
+	})
+}
+
+func (c *call) listConnections() iter.Seq2[object.Definition, error] {
+	var found []object.Definition
+	for _, conn := range c.connections() {
+		found = append(found, statusOf(object.ConnectionState, hexOf(conn.ID), nil).application(conn).
+			moment("UOWSTDA", "UOWSTTI", conn.UnitBegan).either("UOWSTATE", conn.UnitBegan.IsZero(), "NONE", "ACTIVE").done())
+		for _, h := range conn.Handles {
+			found = append(found, statusOf(object.ConnectionHandle, hexOf(conn.ID), nil).text("APPLTAG", conn.ApplName).
+				text("OBJNAME", h.Name).number("OBJTYPE", int(h.Type)).number("OPENOPTS", int(h.Options)).text("TOPICSTR", h.TopicString).done())
+		}
+	}
+	return listed(found)
+}
+
+func (c *call) stopConnection() error {
+	named := c.connections()
+	if len(named) == 0 {
+		return absent(c.Type, c.Name).moot()
+	}
+	if kind := named[0].ApplType; kind == mq.ApplTypeManager || kind == mq.ApplTypeBroker {
+		return failure(Message{"AMQ8458E", "IBM MQ connection not stopped."}, mq.ErrConnectionNotStopped,
+			"the connection of %s is the server's own; to stop a flow, undeploy its application", named[0].ApplName)
+	}
+	return c.manager.StopConnection(named[0].ID)
+}
+
+func (c *call) listManagerStatus() iter.Seq2[object.Definition, error] {
+	host, _ := os.Hostname()
+	commands, _ := c.manager.QueueStatus(c.manager.ManagerAttributes()[mq.AttrCommandQueue].Text)
+	return listed([]object.Definition{statusOf(object.ManagerStatus, c.manager.Name(), nil).
+		word("TYPE", "QMGR").word("STATUS", "RUNNING").number("CHINIT", object.StateStopped).
+		either("CMDSERV", commands.Readers > 0, "RUNNING", "STOPPED").number("CONNS", len(c.manager.Connections())).
+		text("HOSTNAME", host).number("STANDBY", 0).moment("STARTDA", "STARTTI", c.started).done()})
+}
