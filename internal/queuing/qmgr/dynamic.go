@@ -26,7 +26,7 @@ func (m *Manager) makeDynamic(attributes mq.Attributes, pattern string) (*queue,
 	if len(m.queues) >= maxQueues {
 		return nil, mq.Errorf(mq.ErrResourceProblem, "cannot create queue %s: the limit of %d queues is reached; delete some", name, maxQueues)
 	}
-	attributes[mq.AttrQueueType] = mq.Value{Int: mq.QueueLocal}
+	attributes[mq.AttrQueueName], attributes[mq.AttrQueueType] = mq.Value{Text: name}, mq.Value{Int: mq.QueueLocal}
 	attributes = withDefaults(attributes)
 	stamp(attributes, mq.AttrCreationDate, mq.AttrCreationTime)
 

@@ -163,7 +163,8 @@ func (g *get) sieve() *store.Sieve {
 	}
 	kept := keptSieve{wanted, nil}
 	if i := slices.IndexFunc(g.sieves, func(k keptSieve) bool { return k.criteria == wanted }); i >= 0 {
-		kept, g.sieves = g.sieves[i], slices.Delete(g.sieves, i, i+1)
+		kept = g.sieves[i]
+		g.sieves = slices.Delete(g.sieves, i, i+1)
 	} else if kept.sieve = new(store.Sieve); len(g.sieves) == keptSieves {
 		g.sieves = slices.Delete(g.sieves, 0, 1)
 	}
