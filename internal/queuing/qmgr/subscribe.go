@@ -205,7 +205,7 @@ func (c *conn) resume(b *batch, s *subscription, sd *mq.SubscriptionDescriptor) 
 		return nil, mq.Errorf(mq.ErrIdentityMismatch, "%s belongs to another user; connect as that one, or give it VARUSER(ANY)", was)
 	case was.Registration != nil:
 		return nil, mq.Errorf(mq.ErrInvalidSubscription, "%s was registered by a queued command, and only those can change it", was)
-	case s.handles > 0 && !(was.Shared && sd.Shared):
+	case s.handles > 0 && (!was.Shared || !sd.Shared):
 		return nil, errInUse(was)
 	}
 	t := *was

@@ -111,7 +111,7 @@ func parseCharacters(text string) (Pattern, error) {
 		case '*':
 			key = appendRun(key, anyCharacters)
 		case '%':
-			if i++; i == len(text) || !strings.Contains("*?%", text[i:i+1]) {
+			if i++; i == len(text) || !strings.ContainsAny(text[i:i+1], "*?%") {
 				return Pattern{}, errors.New("with character wildcards, % must be followed by *, ? or %; write %% for a percent sign")
 			}
 			fallthrough
