@@ -47,13 +47,17 @@ type retainedSet struct {
 	untilSweep int
 
 	settled, settledPersistent store.Token
-	position                   store.Position // what all that has been settled depends on
-	recovering                 bool
+	position                   store.Position  // what all that has been settled depends on
+	unsent                     []retainedEntry // indexed, but not yet given to late subscriptions
+	recovering                 bool            // the first settle has not finished
 }
 
 type retainedEntry struct {
 	store.Ref
-	deadline int64
+	topic      string
+	serial     uint64 // of the newest subscription that it was matched against
+	deadline   int64
+	persistent bool
 }
 
 func (e retainedEntry) expired() bool { return e.deadline != 0 && e.deadline <= time.Now().UnixMilli() }
@@ -66,7 +70,6 @@ func (ps *pubsub) loadRetained() error {
 	r.queue.handles.Add(1) // so that it is not deleted or cleared under the index
 	r.recovering = true
 	err := ps.settle()
-	r.recovering = false
 	if errors.Is(err, store.ErrNoSpace) { // a full disk must start, to be drained
 		return nil
 	}
@@ -112,60 +115,105 @@ func (ps *pubsub) commitRetaining(commit func() (store.Position, error)) (store.
 	return position, nil
 }
 
-// settle deals with the retained publications committed since it last ran.
+// settle deals with the retained publications committed since it last ran. It indexes
+// them all first, so that none is sent late when a newer one has gone before it.
 func (ps *pubsub) settle() error {
-	m, r := ps.manager, &ps.retained
-	for {
-		found, ok, err := m.store.Find(r.queue.messages, store.Query{After: r.settled}, nil)
-		if _, damaged := errors.AsType[*store.DamageError](err); damaged {
-			m.logger.Error("a retained publication is damaged, and will not be delivered", "error", err)
-			r.settled = found.Token
-			continue
+	r := &ps.retained
+	for more := true; more; {
+		var err error
+		if more, err = ps.indexNext(); err != nil {
+			return err
 		}
-		if !ok {
-			return storeError(err, "read queue", retainedQueue)
-		}
-		r.position = max(r.position, found.Position)
-		if p, serial, deadline := ps.decodeRetained(found.Payload); p != nil {
-			if err := ps.settleOne(p, serial, retainedEntry{found.Ref, deadline}); err != nil {
-				return err
-			}
-		}
-		r.settled = found.Token
 	}
+	for ; len(r.unsent) > 0; r.unsent = r.unsent[1:] {
+		if err := ps.sendLate(r.unsent[0]); err != nil {
+			return err
+		}
+	}
+	r.unsent, r.recovering = nil, false
+	return nil
+}
+
+// indexNext makes the next publication on the queue its topic's retained one.
+func (ps *pubsub) indexNext() (more bool, err error) {
+	m, r := ps.manager, &ps.retained
+	found, ok, err := m.store.Find(r.queue.messages, store.Query{After: r.settled}, nil)
+	if isDamage(err) {
+		m.logger.Error("a retained publication is damaged, and will not be delivered", "error", err)
+	} else if !ok {
+		return false, storeError(err, "read queue", retainedQueue)
+	}
+	r.position = max(r.position, found.Position)
+	if p, entry := ps.decodeRetained(found); p != nil {
+		if _, err := m.apply(r.position, func(b *batch) error {
+			ps.discardRetained(b, p.topic)
+			return nil
+		}); err != nil {
+			return false, err
+		}
+		r.byTopic.Set(p.topic, entry)
+		r.sweep()
+		if entry.persistent {
+			r.settledPersistent = entry.Token
+		}
+		if entry.serial < ps.serial && (entry.persistent || !r.recovering) {
+			r.unsent = append(r.unsent, entry)
+		}
+	}
+	r.settled = found.Token
+	return true, nil
 }
 
 // decodeRetained returns nil for a message that an application has put on the queue.
-func (ps *pubsub) decodeRetained(payload []byte) (p *publication, serial uint64, deadline int64) {
-	stored, err := decodeMessage(payload)
+func (ps *pubsub) decodeRetained(found store.Found) (p *publication, entry retainedEntry) {
+	stored, err := decodeMessage(found.Payload)
 	if err != nil || len(stored.Properties) < 3 {
-		return nil, 0, 0
+		return nil, entry
 	}
 	own := len(stored.Properties) - 2
 	topicString, _ := stored.Properties[0].Value.(string)
-	number, _ := stored.Properties[own].Value.(int64)
+	serial, _ := stored.Properties[own].Value.(int64)
 	priority, _ := stored.Properties[own+1].Value.(int32)
 	if stored.Properties[own].Name != serialProperty || topic.Check(topicString) != nil {
-		return nil, 0, 0
+		return nil, entry
 	}
 	p = &publication{topic: topicString, message: stored.Message, isRetained: true, rules: ps.rulesAt(topicString)}
 	p.message.Properties, p.message.Priority = stored.Properties[:own], priority
 	p.options = mq.PublishOptions{Retain: true, Level: new(int32(ordinaryLevel))}
-	return p, uint64(number), stored.deadline
+	return p, retainedEntry{found.Ref, topicString, uint64(serial), stored.deadline, stored.Persistence == mq.Persistent}
 }
 
-func (ps *pubsub) settleOne(p *publication, serial uint64, entry retainedEntry) error {
-	r, persistent := &ps.retained, p.message.Persistence == mq.Persistent
-	var late []*subscription
-	if serial < ps.serial && !entry.expired() && (persistent || !r.recovering) {
-		late = p.choose(slices.DeleteFunc(ps.tree.Match(nil, p.topic), func(s *subscription) bool {
-			t := s.terms()
-			return t.Serial <= serial || t.Settled >= entry.Token || t.has(mq.SubscribeNewOnly)
-		}))
+// readRetained returns nil if the publication has expired or left the queue.
+func (ps *pubsub) readRetained(entry retainedEntry) (*publication, error) {
+	if entry.expired() {
+		return nil, nil
 	}
-	_, err := ps.manager.apply(r.position, func(b *batch) error {
-		ps.discardRetained(b, p.topic)
-		p.copies = len(late)
+	found, _, err := ps.manager.store.Find(ps.retained.queue.messages, store.Query{After: entry.Token - 1}, nil)
+	if found.Token > entry.Token {
+		return nil, nil
+	}
+	if p, _ := ps.decodeRetained(found); p != nil && p.message.Expiry != expired {
+		return p, nil
+	}
+	return nil, storeError(err, "read the retained publication on topic", entry.topic)
+}
+
+// sendLate gives a retained publication to the subscriptions made between its put and its commit.
+func (ps *pubsub) sendLate(entry retainedEntry) error {
+	late := slices.DeleteFunc(ps.tree.Match(nil, entry.topic), func(s *subscription) bool {
+		t := s.terms()
+		return t.Serial <= entry.serial || t.Settled >= entry.Token || t.has(mq.SubscribeNewOnly)
+	})
+	if len(late) == 0 {
+		return nil
+	}
+	p, err := ps.readRetained(entry)
+	if p == nil {
+		return err
+	}
+	late = p.choose(late)
+	p.copies = len(late)
+	_, err = ps.manager.apply(ps.retained.position, func(b *batch) error {
 		for _, s := range late {
 			t := *s.terms()
 			if err := b.offer(p, s, &t); errors.Is(err, mq.ErrRetainedNotDelivered) {
@@ -173,22 +221,14 @@ func (ps *pubsub) settleOne(p *publication, serial uint64, entry retainedEntry) 
 			} else if err != nil {
 				return err
 			}
-			if persistent {
+			if entry.persistent {
 				t.Settled = entry.Token
 				ps.write(b, s, &t)
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if persistent {
-		r.settledPersistent = entry.Token
-	}
-	r.byTopic.Set(p.topic, entry)
-	r.sweep()
-	return nil
+	return err
 }
 
 // sweep now and then drops the entries of publications that have expired, and so have left the queue.
@@ -237,18 +277,14 @@ func (ps *pubsub) sendRetained(b *batch, s *subscription, t *terms, wanted func(
 		return nil, nil
 	}
 	for topicString, entry := range topic.Select(&ps.tree, s.entry, &ps.retained.byTopic) {
-		if entry.expired() || wanted != nil && !wanted(topicString) {
+		if wanted != nil && !wanted(topicString) {
 			continue
 		}
-		found, ok, err := ps.manager.store.Find(ps.retained.queue.messages, store.Query{After: entry.Token - 1}, nil)
-		if err != nil && found.Token <= entry.Token {
-			return nil, storeError(err, "read the retained publication on topic", topicString)
+		p, err := ps.readRetained(entry)
+		if err != nil {
+			return nil, err
 		}
-		if !ok || found.Token != entry.Token {
-			continue
-		}
-		p, _, _ := ps.decodeRetained(found.Payload)
-		if p.message.Expiry == expired || !s.selector.Matches(&p.message) {
+		if p == nil || !s.selector.Matches(&p.message) {
 			continue
 		}
 		if err := b.offer(p, s, t); err != nil {

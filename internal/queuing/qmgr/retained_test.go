@@ -113,6 +113,16 @@ func TestLateSubscriberIsNotServedAgainAtRestart(t *testing.T) {
 	})
 }
 
+func TestLateSubscriberEndsWithTheNewestValue(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		r.publish("a", "older", retainingInUnit)
+		s := r.subscribe("a", "")
+		r.publish("a", "newer", retainingInUnit)
+		r.fails(r.conn.Commit(r.Context()), nil)
+		r.receives(s, "newer")
+	})
+}
+
 // haltAtNextSync stops the machine when the log has been written but not synced,
 // so that a power loss can cut it off at any record.
 func (r *rig) haltAtNextSync() {
@@ -228,7 +238,7 @@ func (m *pubsubModel) commit() {
 	}
 	for _, p := range m.pending {
 		for name := range m.held {
-			if p.retain && name[:1] == p.topic && !slices.Contains(p.told, name) {
+			if m.retained[p.topic] == p.body && name[:1] == p.topic && !slices.Contains(p.told, name) {
 				m.held[name] = append(m.held[name], p.body)
 			}
 		}
