@@ -303,40 +303,37 @@ func TestPubSubMode(t *testing.T) {
 }
 
 func TestQueuedCommandsTakeEffectOnceThroughPowerLosses(t *testing.T) {
-	const count = 100
 	scenario(t, nil, func(r *rig) {
 		qmgrtest.Define(r.T, r.manager, "REPLIES", nil)
-		r.subscribe("n", "numbers")
+		numbers := r.subscribe("n", "numbers").Queue().Names().Name
 		r.publish("a", "retained", retaining)
-		for i := range count {
-			for queue, text := range map[string]string{controlQueue: "RegSub MQPSTopic a MQPSQName Q MQPSRegOpts CorrelAsId", defaultStream: "Publish MQPSTopic n"} {
-				message := commandMessage(text)
-				message.Type, message.ReplyToQueue, message.CorrelationID = mq.Request, "REPLIES", id(fmt.Sprint(i))
-				queuedRig{r}.send(queue, message)
-			}
-		}
 		depth := func(name string) int { return int(must(r.manager.Queue(name))[mq.AttrCurrentDepth].Int) }
-		random := rand.New(rand.NewPCG(1, 2))
-		cutOff := 0
-		for range 20 {
+		random, sent := rand.New(rand.NewPCG(1, 2)), 0
+		// Go on until several losses have cut the log in the middle of the commands.
+		for cutOff := 0; cutOff < 5; {
+			for ; depth(controlQueue) < 10; sent++ {
+				for queue, text := range map[string]string{controlQueue: "RegSub MQPSTopic a MQPSQName Q MQPSRegOpts CorrelAsId", defaultStream: "Publish MQPSTopic n"} {
+					message := commandMessage(text)
+					message.Type, message.ReplyToQueue, message.CorrelationID = mq.Request, "REPLIES", id(fmt.Sprint(sent))
+					queuedRig{r}.send(queue, message)
+				}
+			}
+			before := depth("REPLIES")
 			r.haltAtNextSync()
 			stop := r.manager.StartQueuedPubSub()
 			time.Sleep(time.Second)
 			stop()
 			r.disk = r.disk.AfterPowerLoss(random)
 			r.restart()
-			if done := depth("REPLIES"); done > 0 && done < 2*count {
+
+			registered, published := sent-depth(controlQueue), sent-depth(defaultStream)
+			r.equal(depth("REPLIES"), registered+published)
+			r.equal(r.manager.PubSubStatus().Subscriptions, registered+1)
+			r.equal(depth("Q"), registered)
+			r.equal(depth(numbers), published)
+			if done := registered + published; done > before && done < 2*sent {
 				cutOff++
 			}
-			r.equal(depth(controlQueue)+depth(defaultStream)+depth("REPLIES"), 2*count)
-			r.equal(depth(controlQueue)+depth("Q"), count)
 		}
-		r.equal(cutOff > 2, true)
-		defer r.manager.StartQueuedPubSub()()
-		synctest.Wait()
-		r.equal(depth("REPLIES"), 2*count)
-		r.equal(depth("Q"), count)
-		r.equal(len(r.manager.Subscriptions()), count+1)
-		r.equal(len(r.drain(r.subscribe("n", "numbers").Queue())), count)
 	})
 }
