@@ -133,7 +133,7 @@ func (each *consumer) poll(ctx context.Context) (message *mq.Message, event, err
 			h.conn.wakeConsumer()
 		}
 		if !told {
-			h.conn.callFailed(failedGet, h.descriptor, err)
+			h.conn.callFailed(h.descriptor, err)
 			return nil, err, nil
 		}
 	case message != nil:

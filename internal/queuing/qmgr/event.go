@@ -73,25 +73,41 @@ func (m *Manager) emit(class eventClass, parts ...pcf.Message) {
 // notify commits messages from the queue manager in b, all or none. They tell of
 // what has just happened, so no reader sees them until that is on disk.
 func (m *Manager) notify(b *batch, queue string, messages ...*mq.Message) error {
-	r, err := m.reach(mq.Destination{Queue: queue})
-	if err == nil {
-		err = r.checkPut()
-	}
 	for _, message := range messages {
-		if err == nil {
-			signed := *message
-			m.sign(&signed.Descriptor)
-			m.resolveDefaults(&signed.Descriptor, r)
-			signed.ReplyToQueueManager = m.name
-			err = b.putWhole(r, &signed, carriage{})
+		if err := b.putNotice(queue, *message); err != nil {
+			b.abort()
+			return err
 		}
 	}
+	_, err := b.commit(m.store.Last())
+	return err
+}
+
+// putNotice differs from send in that the message names the queue manager though
+// it has no reply-to queue, and that it may be for an alias of a topic.
+func (b *batch) putNotice(queue string, message mq.Message) error {
+	m := b.manager
+	r, err := m.resolve(mq.Destination{Queue: queue})
+	if err == nil && r.topic == "" {
+		r, err = m.reach(mq.Destination{Queue: queue})
+	}
 	if err != nil {
-		b.abort()
 		return err
 	}
-	_, err = b.commit(m.store.Last())
-	return err
+	if err := r.checkPut(); err != nil {
+		return err
+	}
+	m.sign(&message.Descriptor)
+	m.resolveDefaults(&message.Descriptor, r)
+	message.ReplyToQueueManager = m.name
+	if r.topic == "" {
+		return b.putWhole(r, &message, carriage{})
+	}
+	topicString, err := m.resolveTopic(r.topic, "")
+	if err != nil {
+		return err
+	}
+	return b.publish(&publication{topic: topicString, message: message})
 }
 
 func (m *Manager) startEvent() {
@@ -140,16 +156,8 @@ var nameParameters = map[mq.ObjectType]mq.Selector{
 	mq.ObjectNamelist: mq.AttrNamelistName, mq.ObjectProcess: mq.AttrProcessName, mq.ObjectTopic: mq.AttrTopicName,
 }
 
-type failedCall int
-
-const (
-	failedOpen failedCall = iota
-	failedPut
-	failedGet
-)
-
 // callFailed follows an application's failed open, put or get.
-func (c *conn) callFailed(_ failedCall, od mq.ObjectDescriptor, err error) {
+func (c *conn) callFailed(od mq.ObjectDescriptor, err error) {
 	m, reason := c.manager, mq.ReasonOf(err)
 	f, hasEvent := faults[reason]
 	if !hasEvent || !m.reports(f.control) {

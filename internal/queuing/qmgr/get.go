@@ -43,7 +43,7 @@ func (g *get) run(ctx context.Context) (*mq.Message, error) {
 		message, err = g.await(ctx)
 	}
 	if err != nil {
-		g.conn.callFailed(failedGet, g.descriptor, err)
+		g.conn.callFailed(g.descriptor, err)
 	}
 	return message, err
 }

@@ -32,7 +32,7 @@ func (c *conn) OpenList(ctx context.Context, queues []mq.Destination, options mq
 			h, err = nil, mq.Errorf(mq.ErrAliasBaseQueueType, "%s is an alias of a topic, which a distribution list cannot hold", to.Queue)
 		}
 		if l.handles[i], l.failures[i] = h, err; err != nil {
-			c.callFailed(failedOpen, od, err)
+			c.callFailed(od, err)
 		}
 	}
 	if !slices.Contains(l.failures, nil) {
@@ -117,7 +117,7 @@ func (l *list) Put(ctx context.Context, message *mq.Message, options mq.PutOptio
 			results[i] = mq.PutRecord{MessageID: d.MessageID, CorrelationID: d.CorrelationID, GroupID: d.GroupID, Feedback: d.Feedback, AccountingToken: d.AccountingToken}
 			message.Warning = copies[i].Warning
 		} else if results[i].Err = errs[i]; l.handles[i] != nil {
-			l.conn.callFailed(failedPut, l.handles[i].descriptor, errs[i])
+			l.conn.callFailed(l.handles[i].descriptor, errs[i])
 		}
 	}
 	return results, summarize(errs)

@@ -29,7 +29,7 @@ func (c *conn) Open(ctx context.Context, name string, options mq.OpenOptions) (m
 func (c *conn) OpenObject(ctx context.Context, od mq.ObjectDescriptor, options mq.OpenOptions) (mq.Object, error) {
 	h, err := c.open(ctx, od, options, true)
 	if err != nil {
-		c.callFailed(failedOpen, od, err)
+		c.callFailed(od, err)
 		return nil, err
 	}
 	return h, nil

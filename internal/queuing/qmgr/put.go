@@ -23,7 +23,7 @@ func (h *handle) Put(ctx context.Context, message *mq.Message, options mq.PutOpt
 	}
 	err = h.put(u, message, &options)
 	if err != nil {
-		h.conn.callFailed(failedPut, h.descriptor, err)
+		h.conn.callFailed(h.descriptor, err)
 	}
 	if !options.Async {
 		return err
@@ -109,7 +109,7 @@ func (c *conn) Put1(ctx context.Context, od mq.ObjectDescriptor, message *mq.Mes
 	}
 	h, err := c.open(ctx, od, mq.OpenOutput|mq.OpenSetAllContext, false)
 	if err != nil {
-		c.callFailed(failedPut, od, err)
+		c.callFailed(od, err)
 		return err
 	}
 	defer h.close()
