@@ -53,6 +53,8 @@ func Run(t *testing.T, harness Harness) {
 		convertCases,
 		listCases,
 		callbackCases,
+		publishCases,
+		subscribeCases,
 	) {
 		t.Run(c.name, func(t *testing.T) {
 			harness(t, func(t *testing.T, server Server) {

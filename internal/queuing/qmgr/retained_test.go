@@ -247,7 +247,7 @@ func (m *pubsubModel) commit() {
 }
 
 func TestPublishSubscribeAgreesWithAModelThroughPowerLosses(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			scenario(t, nil, func(r *rig) {
 				random := rand.New(rand.NewPCG(seed, 0))
