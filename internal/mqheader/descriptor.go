@@ -56,7 +56,7 @@ func (c *codec) descriptor(d *mq.Descriptor, highestVersion int32) {
 // group is the fields that version 2 of the MQMD added.
 func (c *codec) group(d *mq.Descriptor) {
 	c.bytes(d.GroupID[:])
-	for _, n := range []*int32{&d.SequenceNumber, &d.Offset, (*int32)(&d.Flags), &d.OriginalLength} {
+	for _, n := range []*int32{&d.SequenceNumber, &d.Offset, &d.Flags, &d.OriginalLength} {
 		c.integer(n)
 	}
 }

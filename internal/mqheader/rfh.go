@@ -32,14 +32,19 @@ func (h *RFH) layout(c *codec) {
 
 // Link writes the header.
 func (h RFH) Link(encoding, ccsid int32) (Link, error) {
-	words := make([]string, 0, 2*len(h.Pairs))
-	for _, pair := range h.Pairs {
-		words = append(words, quoted(pair.Name), quoted(pair.Value))
-	}
-	if h.text = strings.Join(words, " "); strings.Contains(h.text, "\x00") {
+	if h.text = FormatPairs(h.Pairs); strings.Contains(h.text, "\x00") {
 		return Link{}, mq.Errorf(mq.ErrRFHString, "a name or value of the MQRFH holds a null, which would end the list")
 	}
 	return writeLink(&h, FormatRFH, encoding, ccsid)
+}
+
+// FormatPairs returns pairs as the NameValueString of an MQRFH.
+func FormatPairs(pairs []Pair) string {
+	words := make([]string, 0, 2*len(pairs))
+	for _, pair := range pairs {
+		words = append(words, quoted(pair.Name), quoted(pair.Value))
+	}
+	return strings.Join(words, " ")
 }
 
 func quoted(word string) string {
@@ -55,20 +60,25 @@ func (l Link) RFH() (RFH, error) {
 	if err := l.read(&h, FormatRFH); err != nil {
 		return RFH{}, err
 	}
-	for text := strings.TrimLeft(h.text, " "); text != ""; {
+	pairs, err := ParsePairs(h.text)
+	return RFH{Next: h.Next, Flags: h.Flags, Pairs: pairs}, err
+}
+
+// ParsePairs is the inverse of FormatPairs.
+func ParsePairs(text string) (pairs []Pair, err error) {
+	for text = strings.TrimLeft(text, " "); text != ""; {
 		var pair Pair
 		var named, valued bool
 		pair.Name, text, named = cutWord(text)
 		pair.Value, text, valued = cutWord(text)
 		if !named || !valued {
-			return RFH{}, mq.Errorf(mq.ErrRFHString, "pair %d of the MQRFH lacks its value, or has a stray quotation mark", len(h.Pairs)+1)
+			return nil, mq.Errorf(mq.ErrRFHString, "pair %d of the MQRFH lacks its value, or has a stray quotation mark", len(pairs)+1)
 		}
-		if h.Pairs = append(h.Pairs, pair); len(h.Pairs) > MaxElements {
-			return RFH{}, mq.Errorf(mq.ErrRFHString, "the MQRFH has more than the limit of %d pairs", MaxElements)
+		if pairs = append(pairs, pair); len(pairs) > MaxElements {
+			return nil, mq.Errorf(mq.ErrRFHString, "the MQRFH has more than the limit of %d pairs", MaxElements)
 		}
 	}
-	h.text = ""
-	return h, nil
+	return pairs, nil
 }
 
 // cutWord takes the first word and the blanks after it. A word in quotation
