@@ -1,0 +1,137 @@
+// Package transfer moves and copies messages between queues, with their
+// descriptors, context and properties as they were.
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/sluicemq/sluice/mq"
+)
+
+// One unit of work ends at either of these.
+const (
+	batchMessages = 1000
+	batchBytes    = 4 << 20
+)
+
+// Open is OpenObject for a queue that must already be there. Opening a model
+// queue would make a new one, and what was put on it would go with the handle.
+func Open(ctx context.Context, conn mq.Conn, object mq.ObjectDescriptor, options mq.OpenOptions) (mq.Object, error) {
+	queue, err := conn.OpenObject(ctx, object, options)
+	if err != nil || queue.Names().Name == object.Name {
+		return queue, err
+	}
+	_, err = queue.CloseWith(ctx, mq.CloseDeletePurge)
+	return nil, errors.Join(mq.Errorf(mq.ErrQueueType, "%s is a model queue, which holds no messages; name a local, alias or remote queue", object.Name), err)
+}
+
+// OpenTarget opens a queue for messages that keep their context. It refuses the
+// queue that they come from, where they would go round for ever.
+func OpenTarget(ctx context.Context, conn mq.Conn, to mq.Destination, from mq.Object) (mq.Object, error) {
+	queue, err := Open(ctx, conn, mq.ObjectDescriptor{Name: to.Queue, QueueManager: to.QueueManager}, mq.OpenOutput|mq.OpenSetAllContext|mq.OpenResolveLocal)
+	if err != nil || queue.Names().Resolved != from.Names().Resolved {
+		return queue, err
+	}
+	queue.Close()
+	return nil, mq.Errorf(mq.ErrObjectName, "%s leads back to %s, where the message is; name another queue", to.Queue, from.Names().Resolved.Queue)
+}
+
+// A Request says what to move.
+type Request struct {
+	From  mq.ObjectDescriptor
+	To    mq.Destination
+	Match mq.GetOptions // its ids
+	Most  int
+	Copy  bool // leave the messages on From too
+}
+
+// Run moves messages in order, each in the same unit of work as its removal, and
+// calls progress with the total after each commit. It moves no more than the
+// queue held when it began. When ctx ends it commits what it has begun.
+func Run(ctx context.Context, conn mq.LocalConn, r Request, progress func(moved int)) error {
+	t := transfer{conn: conn, get: r.Match, unit: conn.Begin()}
+	defer t.unit.Release()
+	t.get.Properties = mq.PropertiesAsPut
+	options := mq.OpenInput
+	if r.Copy {
+		options, t.get.Browse = mq.OpenBrowse, mq.BrowseNext
+	}
+	var err error
+	if t.from, err = Open(ctx, conn, r.From, options); err != nil {
+		return err
+	}
+	defer t.from.Close()
+	if t.to, err = OpenTarget(ctx, conn, r.To, t.from); err != nil {
+		return err
+	}
+	defer t.to.Close()
+	depth, perUnit, err := t.bounds(ctx)
+	for moved, most := 0, min(r.Most, depth); err == nil && moved < most; {
+		var n int
+		if n, err = t.batch(ctx, min(perUnit, most-moved)); n > 0 {
+			if err := t.unit.Commit(context.WithoutCancel(ctx)); err != nil {
+				return err
+			}
+			moved += n
+			progress(moved)
+		}
+	}
+	if err == nil || errors.Is(err, mq.ErrNoMessageAvailable) {
+		return nil
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+type transfer struct {
+	conn     mq.LocalConn
+	from, to mq.Object
+	get      mq.GetOptions
+	unit     mq.Unit
+}
+
+func (t *transfer) bounds(ctx context.Context) (depth, perUnit int, err error) {
+	base, err := t.conn.Open(ctx, t.from.Names().Resolved.Queue, mq.OpenInquire)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer base.Close()
+	queue, err := base.Inquire(ctx, mq.AttrCurrentDepth)
+	if err != nil {
+		return 0, 0, err
+	}
+	manager, err := t.conn.InquireManager(ctx, mq.AttrMaxUncommitted)
+	const perMessage = 4 // a get, a put, and a report for each
+	return int(queue[mq.AttrCurrentDepth].Int), max(1, min(batchMessages, int(manager[mq.AttrMaxUncommitted].Int)/perMessage)), err
+}
+
+// batch returns how many whole moves the unit holds. It may hold some and still fail.
+func (t *transfer) batch(ctx context.Context, most int) (n int, err error) {
+	for length := 0; n < most && length < batchBytes; n++ {
+		var message *mq.Message
+		var lease mq.Lease
+		if err = ctx.Err(); err == nil && t.get.Browse != mq.NoBrowse {
+			message, err = t.from.Get(ctx, t.get)
+		} else if err == nil {
+			message, lease, err = t.conn.Lease(ctx, t.from, t.get)
+		}
+		if err != nil {
+			return n, err
+		}
+		length += len(message.Body)
+		err = t.to.Put(ctx, message, mq.PutOptions{Unit: t.unit, Context: mq.SetAllContext})
+		if lease != nil && err == nil {
+			if err = lease.AcceptIn(t.unit); err != nil {
+				n = 0 // the unit holds a put without its get
+			}
+		}
+		if err != nil {
+			if lease != nil {
+				lease.Release()
+			}
+			return n, err
+		}
+	}
+	return n, nil
+}
