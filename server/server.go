@@ -21,6 +21,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluicemq/sluice/internal/admin/auth"
+	"github.com/sluicemq/sluice/internal/admin/cmdserver"
 	"github.com/sluicemq/sluice/internal/admin/command"
 	"github.com/sluicemq/sluice/internal/broker"
 	"github.com/sluicemq/sluice/internal/broker/project"
@@ -46,8 +48,9 @@ type Server struct {
 	// In the order that they start. After a failed start the later ones are nil.
 	manager     *qmgr.Manager
 	commands    *command.Executor
-	admin, http *listener // nil when off
-	stopQueued  func()    // the queued publish/subscribe interface
+	admin, http *listener         // nil when off
+	stopQueued  func()            // the queued publish/subscribe interface
+	pcf         *cmdserver.Server // nil with SCMDSERV(MANUAL)
 	broker      *broker.Broker
 	api         *rest.Handler
 
@@ -156,6 +159,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err := run.Write(s.config.Data); err != nil {
 		s.config.Logger.Warn("commands cannot find this server through --data; give them --server and the password", "error", err)
 	}
+	s.startCommandServer()
 	s.commands.StartServices() // last, as they may be clients of this server
 	return nil
 }
@@ -169,6 +173,17 @@ func (s *Server) openCommands() error {
 	folder, err := filepath.Abs(s.config.Data)
 	s.commands.Release(folder)
 	return err
+}
+
+func (s *Server) startCommandServer() {
+	if s.manager.ManagerAttributes()[mq.AttrCommandServerControl].Int == mq.ControlManual {
+		s.config.Logger.Info("the command server is not started, as the queue manager has SCMDSERV(MANUAL)")
+		return
+	}
+	s.pcf = cmdserver.Start(cmdserver.Config{
+		Connect: s.manager.Connect, Commands: s.commands, Logger: s.config.Logger, ResetStatistics: s.manager.ResetQueueStatistics,
+		Authorized: func(user string) bool { return user == auth.Admin },
+	})
 }
 
 func (s *Server) openManager() error {
@@ -193,6 +208,9 @@ func (s *Server) shutDown() error {
 		if err := stop(ctx); err != nil {
 			s.config.Logger.Warn("stopping without waiting longer", "limit", limit, "error", err)
 		}
+	}
+	if s.pcf != nil {
+		s.pcf.Stop()
 	}
 	if s.commands != nil {
 		s.commands.StopServices()

@@ -47,25 +47,6 @@ const (
 	TypeInt64List   Type = 25 // MQCFIL64
 )
 
-// An Operator is a filter's MQCFOP_ value.
-type Operator int32
-
-// The operators.
-const (
-	Less            Operator = 1
-	Equal           Operator = 2
-	NotGreater      Operator = 3
-	Greater         Operator = 4
-	NotEqual        Operator = 5
-	NotLess         Operator = 6
-	Contains        Operator = 10
-	Excludes        Operator = 13
-	Like            Operator = 18
-	NotLike         Operator = 21
-	ContainsGeneric Operator = 26
-	ExcludesGeneric Operator = 29
-)
-
 // Completion codes.
 const (
 	OK      = 0
@@ -90,7 +71,7 @@ type Message struct {
 type Parameter struct {
 	Type     Type
 	ID       mq.Selector
-	Operator Operator
+	Operator int32 // of a filter: an MQCFOP_ value
 	Ints     []int64
 	Strings  []string // text with its padding, or bytes
 	Members  Parameters
@@ -149,7 +130,7 @@ func Group(id mq.Selector, members ...Parameter) Parameter {
 }
 
 // Filter returns the filter that compares with p, an Int, a Text or a Bytes.
-func (p Parameter) Filter(operator Operator) Parameter {
+func (p Parameter) Filter(operator int32) Parameter {
 	p.Type = map[Type]Type{TypeInt: TypeIntFilter, TypeText: TypeTextFilter, TypeBytes: TypeBytesFilter}[p.Type]
 	p.Operator = operator
 	return p

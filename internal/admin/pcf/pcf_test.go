@@ -19,7 +19,7 @@ var everyType = Message{
 	Parameters: Parameters{
 		Int(3, -7), Int64(747, 1<<40), IntList(1002, 1, 2, 3), {Type: TypeInt64List, ID: 748, Ints: []int64{-1, 1 << 33}},
 		Text(2016, "Zürich"), TextList(2020, "AB", "CD"), TextList(2020), Bytes(7006, []byte{0, 0xff, 3}),
-		Int(3, 5).Filter(Greater), Text(2013, "pay*").Filter(Like), Bytes(7006, []byte{1}).Filter(Equal),
+		Int(3, 5).Filter(4), Text(2013, "pay*").Filter(18), Bytes(7006, []byte{1}).Filter(2),
 		Group(8001, Int(1, 1), Group(8002, Text(2016, ""))),
 	},
 }
@@ -42,7 +42,7 @@ func TestEveryTypeSurvivesEachEncoding(t *testing.T) {
 
 func TestLayout(t *testing.T) {
 	m := Message{Type: TypeCommand, Command: 13, Parameters: Parameters{
-		Text(2016, "PAY").Padded(5), TextList(2020, "A", "BC"), Int64(747, 2), Text(2013, "x").Filter(Like), Group(8001, Int(20, 1)),
+		Text(2016, "PAY").Padded(5), TextList(2020, "A", "BC"), Int64(747, 2), Text(2013, "x").Filter(18), Group(8001, Int(20, 1)),
 	}}
 	want := `00000001 00000024 00000003 0000000d 00000001 00000001 00000000 00000000 00000005
 		00000004 0000001c 000007e0 00000025 00000005 d7c1e840 40000000

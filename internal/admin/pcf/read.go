@@ -109,7 +109,7 @@ func (r *reader) parameter(data *[]byte, depth int) (p Parameter, err error) {
 		}
 		return int(r.integer(&body))
 	}
-	p.Operator = Operator(field(l.operator, 0))
+	p.Operator = int32(field(l.operator, 0))
 	ccsid := int32(field(l.text, 0))
 	count := field(l.counted, 1)
 	field(p.Type == TypeInt64, 0) // Reserved

@@ -84,7 +84,7 @@ func (w *writer) parameter(p Parameter) error {
 	start := len(w.data)
 	w.integers(int32(p.Type), 0, int32(p.ID))
 	if l.operator {
-		w.integers(int32(p.Operator))
+		w.integers(p.Operator)
 	}
 	if l.text {
 		w.integers(w.ccsid)

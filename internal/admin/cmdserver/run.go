@@ -1,0 +1,162 @@
+package cmdserver
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sluicemq/sluice/internal/admin/command"
+	"github.com/sluicemq/sluice/internal/admin/mqsc"
+	"github.com/sluicemq/sluice/internal/admin/pcf"
+	"github.com/sluicemq/sluice/mq"
+)
+
+// The MQCMD_ numbers of the commands that only PCF has, and of the inquiry that they build on.
+const (
+	inquireQueue    = 13
+	resetStatistics = 17
+	escape          = 38
+)
+
+// The parameters of Escape.
+const (
+	escapeType = 1017
+	escapeText = 3014
+	escapeMQSC = 1
+)
+
+// A nameInquiry answers with the names, and perhaps the types, that another inquiry finds.
+type nameInquiry struct {
+	inquiry      int32
+	names, types mq.Selector
+}
+
+var nameInquiries = map[int32]nameInquiry{
+	18:  {inquireQueue, 3011, 1261},
+	19:  {7, 3012, 0},     // processes
+	20:  {25, 3512, 1582}, // channels
+	37:  {36, 3013, 0},    // namelists
+	84:  {83, 3048, 1622}, // authentication information
+	175: {174, 3151, 0},   // topics
+}
+
+// A sender takes a response, and reports whether more are wanted.
+type sender func(pcf.Message) bool
+
+func (s *session) run(asker *mq.Descriptor, request pcf.Message, send sender) error {
+	caller := command.Caller{User: asker.UserID, Origin: command.OriginMessage, Message: asker}
+	if n, asksForNames := nameInquiries[request.Command]; asksForNames {
+		return s.inquireNames(caller, n, request.Parameters, send)
+	}
+	switch request.Command {
+	case escape:
+		return s.escape(caller, request.Parameters, send)
+	case resetStatistics:
+		return s.resetStatistics(caller, request.Parameters, send)
+	}
+	c, err := commandOf(request.Command, request.Parameters)
+	if err != nil {
+		return err
+	}
+	for response, err := range s.Commands.Execute(caller, c) {
+		if err != nil || !send(pcf.Message{Parameters: parametersOf(response)}) {
+			return err
+		}
+	}
+	return nil
+}
+
+// find returns the name and type of each object that an inquiry finds.
+func (s *session) find(caller command.Caller, inquiry int32, parameters pcf.Parameters) ([]command.Response, error) {
+	c, err := commandOf(inquiry, parameters)
+	if err != nil {
+		return nil, err
+	}
+	c.All, c.Show = false, []mq.Selector{c.Type.Key.Selector}
+	var found []command.Response
+	for response, err := range s.Commands.Execute(caller, c) {
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, command.Response{Name: response.Name, Type: response.Type})
+	}
+	return found, nil
+}
+
+func (s *session) inquireNames(caller command.Caller, n nameInquiry, parameters pcf.Parameters, send sender) error {
+	found, err := s.find(caller, n.inquiry, parameters)
+	if e, ok := errors.AsType[*command.Error](err); err != nil && (!ok || !e.Absent) {
+		return err
+	}
+	names, types := make([]string, len(found)), make([]int32, len(found))
+	for i, object := range found {
+		names[i], types[i] = object.Name, object.Type.Value
+	}
+	response := pcf.Parameters{pcf.TextList(n.names, names...).Padded(int(command.FormOf(n.inquiry).Type.Key.Max))}
+	if n.types != 0 {
+		response = append(response, pcf.IntList(n.types, types...))
+	}
+	send(pcf.Message{Parameters: response})
+	return nil
+}
+
+func (s *session) resetStatistics(caller command.Caller, parameters pcf.Parameters, send sender) error {
+	if err := expect(parameters, pcf.Text(mq.AttrQueueName, "")); err != nil {
+		return err
+	}
+	found, err := s.find(caller, inquireQueue, parameters)
+	if err != nil {
+		return err
+	}
+	if found = slices.DeleteFunc(found, func(queue command.Response) bool { return queue.Type.Value != mq.QueueLocal }); len(found) == 0 {
+		return mq.Errorf(mq.ErrQueueWrongType, "only a local queue has statistics")
+	}
+	for _, queue := range found {
+		statistics, err := s.ResetStatistics(queue.Name)
+		if err != nil {
+			return err
+		}
+		response := pcf.Parameters{pcf.Attribute(queue.Type.Key, mq.Value{Text: queue.Name})}
+		if !send(pcf.Message{Parameters: append(response, statistics.Parameters()...)}) {
+			break
+		}
+	}
+	return nil
+}
+
+// escape runs one MQSC command. Its responses carry that command's own number.
+func (s *session) escape(caller command.Caller, parameters pcf.Parameters, send sender) error {
+	if err := expect(parameters, pcf.Int(escapeType, 0), pcf.Text(escapeText, "")); err != nil {
+		return err
+	}
+	if kind, _ := parameters.Find(escapeType); kind.Int() != escapeMQSC {
+		return refuse(escapeType, mq.ErrEscapeType, "is %d, and only MQSC (1) is known", kind.Int())
+	}
+	text, _ := parameters.Find(escapeText)
+	var statements []*mqsc.Statement
+	for statement, err := range mqsc.Statements(strings.NewReader(text.Text()), 1) {
+		if err != nil {
+			return refuse(escapeText, mq.ErrCommandLength, "cannot be read: %v", err)
+		}
+		if statement.IsCommand() && len(statements) < 2 {
+			statements = append(statements, statement)
+		}
+	}
+	if len(statements) != 1 {
+		return refuse(escapeText, mq.ErrParameterSyntax, "must hold exactly one command")
+	}
+	code := statements[0].Code()
+	for reply := range mqsc.Execute(s.Commands, caller, statements[0]) {
+		response := pcf.Message{Command: code, Parameters: pcf.Parameters{pcf.Int(escapeType, escapeMQSC), pcf.Text(escapeText, reply.Text+"\n")}}
+		if reply.Outcome != mqsc.Succeeded {
+			response.CompletionCode, response.Reason = pcf.Failed, cmp.Or(mq.Reason(reply.Reason), mq.ErrCommandFailed)
+			send(response)
+			return errors.New(reply.Detail)
+		}
+		if !send(response) {
+			break
+		}
+	}
+	return nil
+}
