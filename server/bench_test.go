@@ -32,7 +32,7 @@ func BenchmarkLines(b *testing.B) {
 	line := append(bytes.Repeat([]byte{'x'}, 1024), '\n')
 	b.ResetTimer()
 
-	_, err := c.PutLines(b.Context(), "Q", mq.NewMessage(nil).Descriptor, io.LimitReader(&repeated{line: line}, int64(b.N*len(line))))
+	_, err := c.PutLines(b.Context(), client.Target{Queue: "Q"}, mq.NewMessage(nil), io.LimitReader(&repeated{line: line}, int64(b.N*len(line))))
 	must(b, err)
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "puts/s")
 	removed, err := c.Drain(b.Context(), "Q", client.GetOptions{BodiesOnly: true}, func([]*mq.Message) error { return nil })

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicemq/sluice/internal/admin/auth"
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/internal/protocol/rest/client"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
@@ -65,6 +66,18 @@ func (f *clientFlags) connect(cmd *cobra.Command) (*client.Client, error) {
 	return client.Remote(cmd.Context(), server, f.user, password)
 }
 
+// connected returns a command's RunE, which gives run a connection.
+func (f *clientFlags) connected(run func(cmd *cobra.Command, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := f.connect(cmd)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return run(cmd, c, args)
+	}
+}
+
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
@@ -85,6 +98,46 @@ func (f textFlag) String() string {
 	text, _ := f.value.MarshalText() // it came from Set or is a default
 	return string(text)
 }
+
+// addMatchFlags adds the flags that choose messages.
+func addMatchFlags(cmd *cobra.Command, options *client.GetOptions) {
+	flags := cmd.Flags()
+	flags.Var((*idFlag)(&options.MessageID), "message-id", "only a message with this id: 48 hex digits, or text of up to 24 bytes")
+	flags.Var((*idFlag)(&options.CorrelationID), "correlation-id", "only a message with this correlation id")
+	flags.Var((*filledFlag)(&options.Selector), "selector", "only a message that meets this `condition`, such as \"region = 'EU'\"")
+}
+
+// A filledFlag narrows what a command does, so an unset shell variable must not make it blank.
+type filledFlag string
+
+func (f *filledFlag) Set(text string) error {
+	if *f = filledFlag(text); strings.TrimSpace(text) == "" {
+		return errors.New("it may not be blank")
+	}
+	return nil
+}
+
+func (f *filledFlag) Type() string   { return "string" }
+func (f *filledFlag) String() string { return string(*f) }
+
+// A propertyFlag adds a property each time that it is given.
+type propertyFlag struct{ properties *mq.Properties }
+
+func (f propertyFlag) Set(text string) error {
+	key, written, found := strings.Cut(text, "=")
+	if !found {
+		return errors.New("a property is NAME=VALUE or NAME:TYPE=VALUE")
+	}
+	name, dataType, _ := strings.Cut(key, ":")
+	value, err := mqheader.ParseValue(dataType, written)
+	if err == nil {
+		f.properties.Set(name, value)
+	}
+	return err
+}
+
+func (f propertyFlag) Type() string   { return "property" }
+func (f propertyFlag) String() string { return "" }
 
 // An idFlag refuses the zero id, which matches any message: an unset shell
 // variable must not get somebody else's reply.

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/internal/protocol/rest/client"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
@@ -18,6 +20,7 @@ type getCommand struct {
 	options     client.GetOptions
 	all, browse bool
 	out         *client.Output
+	warnings    io.Writer
 }
 
 func newGetCommand() *cobra.Command {
@@ -36,21 +39,33 @@ func newGetCommand() *cobra.Command {
 	flags.BoolVar(&g.all, "all", false, "get every message, with a newline after each body")
 	flags.DurationVar(&g.options.Wait, "wait", 0, "how long to wait for a message, such as 5s; with --all, for each next one")
 	flags.BoolVar(&g.browse, "browse", false, "leave the messages on the queue")
-	flags.Var((*idFlag)(&g.options.MessageID), "message-id", "only a message with this id: 48 hex digits, or text of up to 24 bytes")
-	flags.Var((*idFlag)(&g.options.CorrelationID), "correlation-id", "only a message with this correlation id")
-	g.addTo(cmd, "print each message, with its descriptor, as a line of JSON")
+	addMatchFlags(cmd, &g.options)
+	g.addTo(cmd, "as-put")
 	return cmd
 }
 
-func (g *getCommand) run(cmd *cobra.Command, queue string) (err error) {
+// addTo adds the flags that say how a message is printed.
+func (g *getCommand) addTo(cmd *cobra.Command, properties string) {
+	flags := cmd.Flags()
+	flags.StringVar(&g.options.Properties, "properties", properties,
+		"`where` properties go: apart from the body, where --json shows them; into its rfh2 header; as-put; or as the queue's PROPCTL says")
+	flags.BoolVar(&g.options.Convert, "convert", false, "convert text to UTF-8; other messages come as they are")
+	g.clientFlags.addTo(cmd, "print each message, with its descriptor and properties, as a line of JSON")
+}
+
+func (g *getCommand) prepare(cmd *cobra.Command) (_ *client.Client, err error) {
+	g.options.BodiesOnly, g.warnings = !g.json && !g.options.Convert, cmd.ErrOrStderr()
+	if g.out, err = client.NewOutput(cmd.OutOrStdout()); err != nil {
+		return nil, err
+	}
+	return g.connect(cmd)
+}
+
+func (g *getCommand) run(cmd *cobra.Command, queue string) error {
 	if g.options.Wait < 0 || g.browse && g.options.Wait > wire.MaxWait {
 		return fmt.Errorf("--wait may not be negative, or with --browse over the limit of %v", wire.MaxWait)
 	}
-	g.options.BodiesOnly = !g.json
-	if g.out, err = client.NewOutput(cmd.OutOrStdout()); err != nil {
-		return err
-	}
-	c, err := g.connect(cmd)
+	c, err := g.prepare(cmd)
 	if err != nil {
 		return err
 	}
@@ -107,6 +122,11 @@ func (g *getCommand) show(message *mq.Message, more bool) error {
 }
 
 func (g *getCommand) write(message *mq.Message) (err error) {
+	if g.options.Convert {
+		if chain, _ := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body); chain.Content.CCSID != mq.CCSIDUTF8 {
+			fmt.Fprintf(g.warnings, "sluice: message %s, of format %q, could not be converted, and is in CCSID %d\n", message.MessageID, chain.Content.Format, chain.Content.CCSID)
+		}
+	}
 	if g.json {
 		return wire.WriteLine(g.out.Writer, message)
 	}

@@ -92,6 +92,7 @@ func newRootCommand() *cobra.Command {
 	})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(newDemoCommand(), newServeCommand(), newMQSCCommand(), newDumpCommand(), newPutCommand(), newGetCommand(),
+		newPubCommand(), newSubCommand(), newMoveCommand(), newUnloadCommand(), newLoadCommand(), newDLQCommand(), newMonitorCommand(),
 		newCheckCommand(), newESQLCommand(), newDeployCommand(), newUndeployCommand(), newStoreCommand())
 	addUnsupportedCommands(root)
 	return root

@@ -15,58 +15,98 @@ import (
 	"github.com/sluicemq/sluice/mq"
 )
 
+// A putCommand is put or pub.
+type putCommand struct {
+	clientFlags
+	to             client.Target
+	message        *mq.Message
+	lines, request bool
+	expiry         time.Duration
+}
+
 func newPutCommand() *cobra.Command {
-	var target clientFlags
-	var lines, request bool
-	var expiry time.Duration
-	message := mq.NewMessage(nil)
+	var p putCommand
 	cmd := &cobra.Command{
 		Use:   "put QUEUE",
 		Short: "Put standard input on a queue",
 		Long: "Puts standard input on a queue as one message, byte for byte, and returns when it is committed.\n" +
 			"With --lines each line is a message: line ends, empty lines and a byte order mark are left out,\n" +
 			"and lines are committed in batches as they arrive. A failure says how many were committed.",
-		Example: "  sluice put ORDERS.IN < order.xml\n  sluice put PAYMENTS --lines --priority 5 < payments.csv",
+		Example: "  sluice put ORDERS.IN < order.xml\n  sluice put PAYMENTS --lines --priority 5 --property region=EU < payments.csv",
 		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if message.Priority < mq.PriorityAsQueueDefault || message.Priority > mq.MaxPriority {
-				return fmt.Errorf("--priority is 0 to %d, or -1 for the queue's DEFPRTY, not %d", mq.MaxPriority, message.Priority)
-			}
-			if message.CCSID < 0 || message.CCSID > math.MaxUint16 {
-				return fmt.Errorf("--ccsid is 1 to %d, or 0 for the queue manager's, not %d", math.MaxUint16, message.CCSID)
-			}
-			if request {
-				message.Type = mq.Request
-			}
-			if expiry != 0 {
-				const tenth = 100 * time.Millisecond
-				message.Expiry = int32(min(max(0, expiry+tenth-1)/tenth, math.MaxInt32)) // the queue manager checks the range
-			}
-			c, err := target.connect(cmd)
-			if err != nil {
-				return err
-			}
-			defer c.Close()
-			if lines {
-				return putLines(cmd, c, args[0], message.Descriptor, target.json)
-			}
-			return putOne(cmd, c, args[0], message, target.json)
+			p.to.Queue = args[0]
+			return p.run(cmd)
 		},
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&lines, "lines", false, "put one message for each line")
-	flags.Var(textFlag{(*wire.Persistence)(&message.Persistence)}, "persistence", "the `kind`: persistent, non-persistent, or queue for the queue's DEFPSIST")
-	flags.Int32Var(&message.Priority, "priority", mq.PriorityAsQueueDefault, "a `number` from 0 to 9, or -1 for the queue's DEFPRTY")
+	cmd.Flags().StringVar(&p.to.QueueManager, "queue-manager", "", "the `name` of the queue manager that has QUEUE, if it is another")
+	p.addTo(cmd)
+	return cmd
+}
+
+func newPubCommand() *cobra.Command {
+	var p putCommand
+	cmd := &cobra.Command{
+		Use:     "pub TOPIC",
+		Short:   "Publish standard input on a topic",
+		Long:    "Publishes standard input on a topic string, in the same way as put. It succeeds with no subscriber too.",
+		Example: "  echo 1.0842 | sluice pub rates/EUR/USD --retain",
+		Args:    arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if p.to.Topic = args[0]; p.to.Topic == "" {
+				return errors.New("the topic is empty")
+			}
+			return p.run(cmd)
+		},
+	}
+	cmd.Flags().BoolVar(&p.to.Retain, "retain", false, "keep it, in place of the topic's last, for later subscribers")
+	p.addTo(cmd)
+	return cmd
+}
+
+func (p *putCommand) addTo(cmd *cobra.Command) {
+	p.message = mq.NewMessage(nil)
+	flags, message := cmd.Flags(), p.message
+	flags.BoolVar(&p.lines, "lines", false, "send one message for each line")
+	flags.Var(propertyFlag{&message.Properties}, "property", "a `name=value`, or name:type=value with the type boolean, i1, i2, i4, i8, r4, r8 or bin.hex; may be repeated")
+	flags.Var(textFlag{(*wire.Persistence)(&message.Persistence)}, "persistence", "the `kind`: persistent, non-persistent, or queue for the queue's or topic's DEFPSIST")
+	flags.Int32Var(&message.Priority, "priority", mq.PriorityAsQueueDefault, "a `number` from 0 to 9, or -1 for the queue's or topic's DEFPRTY")
 	flags.Var((*idFlag)(&message.MessageID), "message-id", "48 hex digits, or text of up to 24 bytes; without it each message gets a new one")
 	flags.Var((*idFlag)(&message.CorrelationID), "correlation-id", "48 hex digits, or text of up to 24 bytes")
 	flags.StringVar(&message.ReplyToQueue, "reply-queue", "", "the `queue` for a reply")
 	flags.StringVar(&message.ReplyToQueueManager, "reply-queue-manager", "", "the `name` of the reply queue's queue manager")
-	flags.BoolVar(&request, "request", false, "make it a request, not a datagram; needs --reply-queue")
-	flags.DurationVar(&expiry, "expiry", 0, "how long the message lives, such as 30s; 0s is for ever")
+	flags.BoolVar(&p.request, "request", false, "make it a request, not a datagram; needs --reply-queue")
+	flags.DurationVar(&p.expiry, "expiry", 0, "how long the message lives, such as 30s; 0s is for ever")
+	flags.DurationVar(&p.to.Delay, "delay", 0, "how long the message is kept from its queue, such as 10m")
 	flags.StringVar(&message.Format, "format", mq.FormatString, "the descriptor's format `name`; '' for binary data")
 	flags.Int32Var(&message.CCSID, "ccsid", mq.CCSIDUTF8, "the `number` of the body's code page; nothing is converted")
-	target.addTo(cmd, "print the count, and one message's id, as JSON")
-	return cmd
+	p.clientFlags.addTo(cmd, "print the count, and one message's id, as JSON")
+}
+
+func (p *putCommand) run(cmd *cobra.Command) error {
+	message := p.message
+	if message.Priority < mq.PriorityAsQueueDefault || message.Priority > mq.MaxPriority {
+		return fmt.Errorf("--priority is 0 to %d, or -1 for the queue's DEFPRTY, not %d", mq.MaxPriority, message.Priority)
+	}
+	if message.CCSID < 0 || message.CCSID > math.MaxUint16 {
+		return fmt.Errorf("--ccsid is 1 to %d, or 0 for the queue manager's, not %d", math.MaxUint16, message.CCSID)
+	}
+	if p.request {
+		message.Type = mq.Request
+	}
+	if p.expiry != 0 {
+		const tenth = 100 * time.Millisecond
+		message.Expiry = int32(min(max(0, p.expiry+tenth-1)/tenth, math.MaxInt32)) // the queue manager checks the range
+	}
+	c, err := p.connect(cmd)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	if p.lines {
+		return p.putLines(cmd, c)
+	}
+	return p.putOne(cmd, c)
 }
 
 type putSummary struct {
@@ -76,24 +116,26 @@ type putSummary struct {
 	InDoubt   int     `json:"inDoubt,omitzero"`
 }
 
-func putOne(cmd *cobra.Command, c *client.Client, queue string, message *mq.Message, asJSON bool) (err error) {
+func (p *putCommand) putOne(cmd *cobra.Command, c *client.Client) (err error) {
 	ctx := cmd.Context()
-	message.Body, err = io.ReadAll(io.LimitReader(interruptible(ctx, cmd.InOrStdin()), mq.MaxDeadLetterLength+1))
+	var batch client.Batch
+	p.message.Body, err = io.ReadAll(io.LimitReader(interruptible(ctx, cmd.InOrStdin()), mq.MaxDeadLetterLength+1))
+	if err == nil {
+		err = batch.Add(p.message)
+	}
 	if err != nil {
 		return fmt.Errorf("%w; nothing was put", err)
 	}
-	if err := c.Put(context.WithoutCancel(ctx), queue, message); err != nil {
-		return err
+	ids, err := c.PutBatch(context.WithoutCancel(ctx), p.to, &batch)
+	if len(ids) == 1 && p.json {
+		printSummary(cmd, putSummary{Committed: 1, MessageID: ids[0]})
 	}
-	if asJSON {
-		printSummary(cmd, putSummary{Committed: 1, MessageID: wire.ID(message.MessageID)})
-	}
-	return nil
+	return err
 }
 
-func putLines(cmd *cobra.Command, c *client.Client, queue string, descriptor mq.Descriptor, asJSON bool) error {
-	done, err := c.PutLines(cmd.Context(), queue, descriptor, cmd.InOrStdin())
-	if asJSON {
+func (p *putCommand) putLines(cmd *cobra.Command, c *client.Client) error {
+	done, err := c.PutLines(cmd.Context(), p.to, p.message, cmd.InOrStdin())
+	if p.json {
 		printSummary(cmd, putSummary{Committed: done.Committed, Line: done.Line, InDoubt: done.InDoubt})
 	}
 	if err == nil {
@@ -107,7 +149,7 @@ func putLines(cmd *cobra.Command, c *client.Client, queue string, descriptor mq.
 		outcome += fmt.Sprintf(", up to line %d", done.Line)
 	}
 	if done.InDoubt > 0 {
-		return fmt.Errorf("%w\n%s. The next batch, of %s, is on the queue whole or not at all; look before you repeat it", err, outcome, messages(done.InDoubt))
+		return fmt.Errorf("%w\n%s. The next batch, of %s, was committed whole or not at all; look before you repeat it", err, outcome, messages(done.InDoubt))
 	}
 	return fmt.Errorf("%w\n%s; the rest were not put", err, outcome)
 }

@@ -96,7 +96,7 @@ func (h *Handler) deploy(w http.ResponseWriter, r *http.Request, user string) er
 
 func (h *Handler) undeploy(w http.ResponseWriter, r *http.Request, user string) error {
 	var name string
-	if err := readQuery(r, map[string]setter{"name": func(text string) error { name = text; return nil }}); err != nil {
+	if err := readQuery(r, map[string]setter{"name": text(&name)}); err != nil {
 		return err
 	}
 	if err := h.config.Undeploy(context.WithoutCancel(r.Context()), name); err != nil {

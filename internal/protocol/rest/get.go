@@ -2,7 +2,6 @@ package rest
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"math"
 	"net/http"
@@ -16,16 +15,32 @@ type selection struct {
 	mq.GetOptions
 	max         int
 	descriptors bool
+	selector    string
+}
+
+var propertyModes = map[string]mq.PropertyMode{
+	"as-put": mq.PropertiesAsPut, "apart": mq.PropertiesApart, "rfh2": mq.PropertiesInRFH2, "queue": mq.PropertiesAsQueue,
+}
+
+// queue returns what to open for the selection.
+func (s selection) queue(r *http.Request) mq.ObjectDescriptor {
+	queue := queueOf(r)
+	queue.Selector = s.selector
+	return queue
 }
 
 func readSelection(r *http.Request, byDefault, most int) (selection, error) {
 	s := selection{max: byDefault, descriptors: true}
+	s.Properties, s.CCSID = mq.PropertiesAsPut, mq.CCSIDUTF8
 	err := readQuery(r, map[string]setter{
 		"max":           count(&s.max, most),
-		"wait":          wait(&s.Wait),
+		"wait":          duration(&s.Wait, wire.MaxWait),
 		"messageId":     id(&s.MessageID),
 		"correlationId": id(&s.CorrelationID),
 		"descriptors":   boolean(&s.descriptors),
+		"selector":      text(&s.selector),
+		"properties":    oneOf(&s.Properties, propertyModes),
+		"convert":       boolean(&s.Convert),
 	})
 	return s, err
 }
@@ -43,9 +58,8 @@ func (h *Handler) get(r *http.Request, queue mq.Object, options mq.GetOptions, h
 	message, err := queue.Get(r.Context(), atOnce)
 	<-h.getting
 	if options.Wait > 0 && errors.Is(err, mq.ErrNoMessageAvailable) {
-		ctx, cancel := context.WithCancel(r.Context())
+		ctx, cancel := h.untilStop(r)
 		defer cancel()
-		defer context.AfterFunc(h.stopping, cancel)()
 		if message, err = queue.Get(ctx, options); err != nil && h.stopping.Err() != nil {
 			err = errStopping
 		}
@@ -71,7 +85,7 @@ func (h *Handler) browse(w http.ResponseWriter, r *http.Request, user string) er
 	if err != nil {
 		return err
 	}
-	conn, queue, err := h.open(r, user, mq.OpenBrowse)
+	conn, queue, err := h.open(r, user, s.queue(r), mq.OpenBrowse)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/sluicemq/sluice/internal/admin/deadletter"
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -29,9 +31,10 @@ const (
 
 // Whoever removes a lease from Handler.leases settles it.
 type lease struct {
-	user    string
-	conn    mq.LocalConn
+	user string
+	source
 	unit    mq.Unit
+	tokens  []uint64 // of its messages
 	settled chan struct{}
 }
 
@@ -41,15 +44,17 @@ func (h *Handler) lease(w http.ResponseWriter, r *http.Request, user string) err
 		return err
 	}
 	discardBody(w, r) // a hang-up is noticed only after the body
-	conn, queue, err := h.open(r, user, mq.OpenInput)
+	from, err := h.source(r, user, s)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	s.Unit = conn.Begin() // closing conn releases it, and leaves backout counts alone
+	defer from.close()
+	l := &lease{user: user, source: from, unit: from.conn.Begin(), settled: make(chan struct{})}
+	defer l.unit.Release() // which leaves backout counts alone
+	s.Unit = l.unit
 	held := &share{total: &h.openBytes}
 	defer held.release()
-	message, err := h.get(r, queue, s.GetOptions, held)
+	message, err := h.get(r, from.queue, s.GetOptions, held)
 	if err != nil {
 		return noMessage(w, err)
 	}
@@ -61,17 +66,17 @@ func (h *Handler) lease(w http.ResponseWriter, r *http.Request, user string) err
 	// An error ends the batch early. If it lasts, the next lease reports it.
 	for sent, length := 1, 0; err == nil; sent++ {
 		out.send(message)
+		l.tokens = append(l.tokens, message.Token)
 		if length += len(message.Body); sent == s.max || length >= leaseLength {
 			break
 		}
-		message, err = h.get(r, queue, s.GetOptions, held)
+		message, err = h.get(r, from.queue, s.GetOptions, held)
 	}
 	if held.release(); errors.Is(err, errNoRoom) {
 		out.end(err) // the unit holds a message that was not sent, so it must not be confirmed
 		return nil
 	}
 
-	l := &lease{user: user, conn: conn, unit: s.Unit, settled: make(chan struct{})}
 	h.mu.Lock()
 	h.leases[name] = l
 	h.mu.Unlock()
@@ -114,23 +119,44 @@ func (h *Handler) claim(name, user string) *lease {
 }
 
 func (h *Handler) confirm(w http.ResponseWriter, r *http.Request, user string) error {
-	return h.settle(w, r, user, func(unit mq.Unit) error { return unit.Commit(context.WithoutCancel(r.Context())) })
+	return h.settle(w, r, user, nil, func(ctx context.Context, l *lease) error { return l.unit.Commit(ctx) })
 }
 
 func (h *Handler) release(w http.ResponseWriter, r *http.Request, user string) error {
-	return h.settle(w, r, user, func(mq.Unit) error { return nil })
+	return h.settle(w, r, user, nil, func(context.Context, *lease) error { return nil })
 }
 
-func (h *Handler) settle(w http.ResponseWriter, r *http.Request, user string, finish func(mq.Unit) error) error {
-	if err := readQuery(r, nil); err != nil {
+// deadLetter gets the lease's messages again, since a lease keeps no bodies. One
+// that another reader takes in that moment is left to it.
+func (h *Handler) deadLetter(w http.ResponseWriter, r *http.Request, user string) error {
+	reason := int(mq.ErrUnexpected)
+	return h.settle(w, r, user, map[string]setter{"reason": count(&reason, mq.FeedbackApplLast)}, func(ctx context.Context, l *lease) error {
+		l.unit.Release()
+		header := mqheader.DeadLetter{Reason: mq.Reason(reason), Queue: l.queue.Names().Name, PutApplType: mq.ApplTypeUnix, PutApplName: applName}
+		for _, token := range l.tokens {
+			message, err := l.queue.Get(ctx, mq.GetOptions{Token: token, Unit: l.unit, Properties: mq.PropertiesAsPut})
+			if err == nil {
+				err = deadletter.Put(ctx, l.conn, l.unit, header, message)
+			}
+			if err != nil && !errors.Is(err, mq.ErrNoMessageAvailable) {
+				return err
+			}
+		}
+		return l.unit.Commit(ctx)
+	})
+}
+
+func (h *Handler) settle(w http.ResponseWriter, r *http.Request, user string, query map[string]setter, finish func(context.Context, *lease) error) error {
+	if err := readQuery(r, query); err != nil {
 		return err
 	}
 	l := h.claim(r.PathValue("lease"), user)
 	if l == nil {
 		return refuse(http.StatusGone, "%w: the lease has ended; unless it was confirmed before, its messages are back on the queue", mq.ErrBackedOut)
 	}
-	err := finish(l.unit)
-	l.conn.Close() // before the answer, so that the client's next open finds the queue free
+	err := finish(context.WithoutCancel(r.Context()), l)
+	l.unit.Release()
+	l.close() // before the answer, so that the client's next open finds the queue free
 	close(l.settled)
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)

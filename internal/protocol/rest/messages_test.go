@@ -123,7 +123,7 @@ func TestAFailedSyncLeavesTheOutcomeUnknown(t *testing.T) {
 		}
 		return nil
 	})
-	done, err := a.PutLines(t.Context(), "Q", mq.NewMessage(nil).Descriptor, strings.NewReader("a\nb\n"))
+	done, err := a.PutLines(t.Context(), client.Target{Queue: "Q"}, mq.NewMessage(nil), strings.NewReader("a\nb\n"))
 	if !errors.Is(err, client.ErrOutcomeUnknown) || done != (client.Progress{InDoubt: 2}) {
 		t.Errorf("got %+v, %v", done, err)
 	}
@@ -217,7 +217,7 @@ func TestDrainEndsWaitsAndLetsLeasesFinish(t *testing.T) {
 }
 
 func (a *api) putLines(input io.Reader) (client.Progress, error) {
-	return a.PutLines(a.t.Context(), "Q", mq.NewMessage(nil).Descriptor, input)
+	return a.PutLines(a.t.Context(), client.Target{Queue: "Q"}, mq.NewMessage(nil), input)
 }
 
 func numbers(n int) (lines []string) {
@@ -252,7 +252,7 @@ func TestLinesCountExactlyWhatWasCommitted(t *testing.T) {
 	}
 	a.expect("whole")
 
-	if _, err := a.PutLines(t.Context(), "MISSING", mq.Descriptor{}, strings.NewReader("")); !errors.Is(err, mq.ErrUnknownObjectName) {
+	if _, err := a.PutLines(t.Context(), client.Target{Queue: "MISSING"}, mq.NewMessage(nil), strings.NewReader("")); !errors.Is(err, mq.ErrUnknownObjectName) {
 		t.Errorf("no lines for no queue: %v", err)
 	}
 }
@@ -271,7 +271,7 @@ func TestLinesFromASlowPipeAreNotHeldBack(t *testing.T) {
 			}
 		}
 	}()
-	if done, err := a.PutLines(ctx, "Q", mq.NewMessage(nil).Descriptor, input); done.Committed != 2 || !errors.Is(err, context.Canceled) {
+	if done, err := a.PutLines(ctx, client.Target{Queue: "Q"}, mq.NewMessage(nil), input); done.Committed != 2 || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %+v, %v", done, err)
 	}
 	a.expect()

@@ -52,11 +52,11 @@ func statusOf(err error) int {
 		return r.status
 	}
 	switch mq.ReasonOf(err) {
-	case mq.ErrUnknownObjectName, mq.ErrQueueDeleted:
+	case mq.ErrUnknownObjectName, mq.ErrQueueDeleted, mq.ErrNoSubscription:
 		return http.StatusNotFound
 	case mq.ErrNotAuthorized:
 		return http.StatusForbidden
-	case mq.ErrObjectInUse, mq.ErrGetInhibited, mq.ErrPutInhibited:
+	case mq.ErrObjectInUse, mq.ErrGetInhibited, mq.ErrPutInhibited, mq.ErrSubscriptionInUse, mq.ErrSubscribeInhibited:
 		return http.StatusConflict
 	case mq.ErrMessageTooBigForQueue, mq.ErrMessageTooBigForQueueManager, mq.ErrSyncpointLimitReached:
 		return http.StatusRequestEntityTooLarge

@@ -3,9 +3,12 @@ package rest
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
@@ -46,6 +49,23 @@ func count(into *int, most int) setter {
 	}
 }
 
+func text(into *string) setter {
+	return func(text string) error {
+		*into = text
+		return nil
+	}
+}
+
+func oneOf[T any](into *T, choices map[string]T) setter {
+	return func(text string) error {
+		var known bool
+		if *into, known = choices[text]; !known {
+			return fmt.Errorf("%.40q is not one of %s", text, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+		}
+		return nil
+	}
+}
+
 func boolean(into *bool) setter {
 	return func(text string) (err error) {
 		*into, err = strconv.ParseBool(text)
@@ -53,10 +73,10 @@ func boolean(into *bool) setter {
 	}
 }
 
-func wait(into *time.Duration) setter {
+func duration(into *time.Duration, most time.Duration) setter {
 	return func(text string) (err error) {
-		if *into, err = time.ParseDuration(text); err != nil || *into < 0 || *into > wire.MaxWait {
-			return fmt.Errorf("%.40q is not a duration from 0s to %v", text, wire.MaxWait)
+		if *into, err = time.ParseDuration(text); err != nil || *into < 0 || *into > most {
+			return fmt.Errorf("%.40q is not a duration from 0s to %v", text, most)
 		}
 		return nil
 	}

@@ -1,4 +1,4 @@
-// Package rest serves the admin HTTP API: MQSC, deployment, puts and gets. It
+// Package rest serves the admin HTTP API: MQSC, deployment, and messages. It
 // reaches queues only through mq.LocalConn. docs/commands.md describes each
 // request, and package client makes them.
 package rest
@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/admin/auth"
 	"github.com/sluicemq/sluice/internal/admin/command"
+	"github.com/sluicemq/sluice/internal/admin/transfer"
 	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
@@ -53,9 +54,13 @@ type Handler struct {
 
 	failedLogins throttle
 
-	mu     sync.Mutex // orders work.Add before Drain's Wait, and guards leases
-	work   sync.WaitGroup
-	leases map[string]*lease
+	tasks chan struct{} // see Handler.task
+	loads sync.Map      // the names of those with a put in flight
+
+	mu      sync.Mutex // orders work.Add before Drain's Wait, and guards the maps
+	work    sync.WaitGroup
+	leases  map[string]*lease
+	readers map[string]*reader
 }
 
 // An endpoint answers for a user. It returns an error only if it has written nothing.
@@ -64,7 +69,7 @@ type endpoint func(w http.ResponseWriter, r *http.Request, user string) error
 // NewHandler returns a Handler that is ready.
 func NewHandler(config Config) *Handler {
 	h := &Handler{config: config, mux: http.NewServeMux(), deploying: make(chan struct{}, 1), leases: map[string]*lease{}}
-	h.getting = make(chan struct{}, 2)
+	h.getting, h.tasks, h.readers = make(chan struct{}, 2), make(chan struct{}, maxTasks), map[string]*reader{}
 	h.stopping, h.stop = context.WithCancel(context.Background())
 	for pattern, serve := range map[string]endpoint{
 		"GET /api/v1/server":                   h.counted(h.serverInfo),
@@ -75,9 +80,22 @@ func NewHandler(config Config) *Handler {
 		"POST /api/v1/queues/{queue}/messages": h.counted(h.put),
 		"GET /api/v1/queues/{queue}/messages":  h.counted(h.browse),
 		"POST /api/v1/queues/{queue}/leases":   h.counted(h.lease),
+		"POST /api/v1/queues/{queue}/readers":  h.counted(h.holdQueue),
+		"POST /api/v1/readers/{reader}/leases": h.counted(h.lease),
+		"POST /api/v1/publications":            h.counted(h.publish),
+		"POST /api/v1/subscriptions":           h.counted(h.subscribe),
+		"DELETE /api/v1/subscriptions":         h.counted(h.unsubscribe),
+		"GET /api/v1/queues/{queue}/trigger":   h.counted(h.trigger),
+		"POST /api/v1/queues/{queue}/moves":    h.counted(h.move),
+		"POST /api/v1/dead-letters/rules":      h.counted(h.followRules),
+		"POST /api/v1/dead-letters/{action}":   h.counted(h.deadLetters),
+		"GET /api/v1/loads/{load}":             h.counted(h.loadCount),
+		"DELETE /api/v1/loads/{load}":          h.counted(h.forgetLoad),
 		// These finish work that has begun, so they go on while the server stops.
-		"POST /api/v1/leases/{lease}/confirm": h.confirm,
-		"DELETE /api/v1/leases/{lease}":       h.release,
+		"POST /api/v1/leases/{lease}/confirm":     h.confirm,
+		"DELETE /api/v1/leases/{lease}":           h.release,
+		"POST /api/v1/leases/{lease}/dead-letter": h.deadLetter,
+		"DELETE /api/v1/readers/{reader}":         h.closeReader,
 	} {
 		h.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := serve(w, r, r.Context().Value(userKey{}).(string)); err != nil {
@@ -164,16 +182,35 @@ func (h *Handler) ready(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// open connects for one request.
-func (h *Handler) open(r *http.Request, user string, options mq.OpenOptions) (mq.LocalConn, mq.Object, error) {
-	conn, err := h.config.Connect(mq.ConnectOptions{UserID: user, ApplName: "sluice", ApplType: mq.ApplTypeUnix})
+// connect connects for one request.
+func (h *Handler) connect(user string) (mq.LocalConn, error) {
+	return h.config.Connect(mq.ConnectOptions{UserID: user, ApplName: applName, ApplType: mq.ApplTypeUnix})
+}
+
+const applName = "sluice"
+
+// queueOf returns the queue that the request's path names.
+func queueOf(r *http.Request) mq.ObjectDescriptor {
+	return mq.ObjectDescriptor{Name: strings.TrimRight(r.PathValue("queue"), " ")}
+}
+
+// open connects, and opens an object.
+func (h *Handler) open(r *http.Request, user string, object mq.ObjectDescriptor, options mq.OpenOptions) (mq.LocalConn, mq.Object, error) {
+	conn, err := h.connect(user)
 	if err != nil {
 		return nil, nil, err
 	}
-	queue, err := conn.Open(r.Context(), strings.TrimRight(r.PathValue("queue"), " "), options)
+	queue, err := transfer.Open(r.Context(), conn, object, options)
 	if err != nil {
 		conn.Close()
 		return nil, nil, err
 	}
 	return conn, queue, nil
+}
+
+// untilStop returns a context that also ends when the server stops.
+func (h *Handler) untilStop(r *http.Request) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	detach := context.AfterFunc(h.stopping, func() { cancel(errStopping) })
+	return ctx, func() { detach(); cancel(nil) }
 }

@@ -75,8 +75,8 @@ type watchedConn struct {
 	waiting chan struct{}
 }
 
-func (c watchedConn) Open(ctx context.Context, name string, options mq.OpenOptions) (mq.Object, error) {
-	queue, err := c.LocalConn.Open(ctx, name, options)
+func (c watchedConn) OpenObject(ctx context.Context, object mq.ObjectDescriptor, options mq.OpenOptions) (mq.Object, error) {
+	queue, err := c.LocalConn.OpenObject(ctx, object, options)
 	return watchedQueue{queue, c.waiting}, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strings"
 	"time"
 
@@ -124,6 +125,19 @@ func queuePath(queue, resource string) string {
 	}
 	return "/queues/" + url.PathEscape(queue) + "/" + resource
 }
+
+// A query is the parameters of a request.
+type query url.Values
+
+// set leaves out a zero value, which is the server's default too.
+func (q query) set(name string, value any) query {
+	if !reflect.ValueOf(value).IsZero() {
+		url.Values(q).Set(name, fmt.Sprint(value))
+	}
+	return q
+}
+
+func (q query) String() string { return "?" + url.Values(q).Encode() }
 
 // send returns a response of success, whose body the caller must close.
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {

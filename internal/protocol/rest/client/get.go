@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -18,23 +19,19 @@ type GetOptions struct {
 	Wait          time.Duration
 	MessageID     mq.ID
 	CorrelationID mq.ID
+	Selector      string
+
+	Properties string // as-put, which is the default, apart, rfh2 or queue
+	Convert    bool   // to UTF-8, where that can be done
 
 	// BodiesOnly leaves every descriptor at its default, which is several times faster.
 	BodiesOnly bool
 }
 
 func (o GetOptions) query(most int) string {
-	query := url.Values{"wait": {o.Wait.String()}, "descriptors": {strconv.FormatBool(!o.BodiesOnly)}}
-	if most > 0 {
-		query.Set("max", strconv.Itoa(most))
-	}
-	if !o.MessageID.IsZero() {
-		query.Set("messageId", o.MessageID.String())
-	}
-	if !o.CorrelationID.IsZero() {
-		query.Set("correlationId", o.CorrelationID.String())
-	}
-	return "?" + query.Encode()
+	return query{}.set("wait", o.Wait).set("max", most).set("descriptors", strconv.FormatBool(!o.BodiesOnly)).
+		set("messageId", o.MessageID).set("correlationId", o.CorrelationID).set("selector", o.Selector).
+		set("properties", o.Properties).set("convert", o.Convert).String()
 }
 
 // Get removes one message and returns it, or fails with
@@ -70,12 +67,25 @@ func (c *Client) Drain(ctx context.Context, queue string, options GetOptions, ke
 // queue only if keep succeeds. It returns how many it removed. Once keep has
 // the batch, Receive settles it even if ctx ends.
 func (c *Client) Receive(ctx context.Context, queue string, options GetOptions, most int, keep func([]*mq.Message) error) (int, error) {
+	return c.receive(ctx, origin{"queue " + queue, queuePath(queue, "leases")}, options, most, keep)
+}
+
+// An origin is where messages come from.
+type origin struct{ name, path string }
+
+// A DeadLetter is an error with which the keep of a Receive sends its batch to
+// the dead-letter queue, for this reason. The batch then counts as removed.
+type DeadLetter mq.Reason
+
+func (d DeadLetter) Error() string { return "dead-lettered with " + mq.Reason(d).Error() }
+
+func (c *Client) receive(ctx context.Context, from origin, options GetOptions, most int, keep func([]*mq.Message) error) (int, error) {
 	held, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	detach := context.AfterFunc(ctx, hangUp)
 	defer detach()
 
-	response, err := c.lease(held, queue, options, most)
+	response, err := c.lease(held, from, options, most)
 	if err != nil {
 		return 0, interrupted(ctx, err)
 	}
@@ -93,12 +103,16 @@ func (c *Client) Receive(ctx context.Context, queue string, options GetOptions, 
 	}
 
 	lease := "/leases/" + url.PathEscape(response.Header.Get(wire.LeaseHeader))
-	if err := keep(batch); err != nil {
+	settlement := "/confirm"
+	err = keep(batch)
+	if reason, refused := errors.AsType[DeadLetter](err); refused {
+		settlement = "/dead-letter" + query{}.set("reason", int32(reason)).String()
+	} else if err != nil {
 		// Hanging up releases the lease too, but this way the messages are back on return.
 		_ = c.call(held, request{method: http.MethodDelete, path: lease}, nil)
 		return 0, err
 	}
-	if err := c.commit(held, request{method: http.MethodPost, path: lease + "/confirm"}, nil); err != nil {
+	if err := c.commit(held, request{method: http.MethodPost, path: lease + settlement}, nil); err != nil {
 		return 0, err
 	}
 	_, _ = io.Copy(io.Discard, response.Body) // to its end, so that the connection is used again
@@ -106,10 +120,10 @@ func (c *Client) Receive(ctx context.Context, queue string, options GetOptions, 
 }
 
 // lease asks again for a wait longer than one request may take.
-func (c *Client) lease(ctx context.Context, queue string, options GetOptions, most int) (*http.Response, error) {
+func (c *Client) lease(ctx context.Context, from origin, options GetOptions, most int) (*http.Response, error) {
 	for left := options.Wait; ; left -= wire.MaxWait {
 		options.Wait = min(left, wire.MaxWait)
-		response, err := c.fetch(ctx, http.MethodPost, queue, queuePath(queue, "leases")+options.query(most))
+		response, err := c.fetch(ctx, http.MethodPost, from.name, from.path+options.query(most))
 		if left <= wire.MaxWait || !errors.Is(err, mq.ErrNoMessageAvailable) {
 			return response, err
 		}
@@ -121,7 +135,7 @@ func (c *Client) lease(ctx context.Context, queue string, options GetOptions, mo
 // see whether more have arrived. If there is none at all it fails with
 // mq.ErrNoMessageAvailable.
 func (c *Client) Browse(ctx context.Context, queue string, options GetOptions, most int, see func(message *mq.Message, more bool) error) error {
-	response, err := c.fetch(ctx, http.MethodGet, queue, queuePath(queue, "messages")+options.query(most))
+	response, err := c.fetch(ctx, http.MethodGet, "queue "+queue, queuePath(queue, "messages")+options.query(most))
 	if err != nil {
 		return interrupted(ctx, err)
 	}
@@ -132,17 +146,18 @@ func (c *Client) Browse(ctx context.Context, queue string, options GetOptions, m
 	return nil
 }
 
-func (c *Client) fetch(ctx context.Context, method, queue, path string) (*http.Response, error) {
+func (c *Client) fetch(ctx context.Context, method, source, path string) (*http.Response, error) {
 	response, err := c.send(ctx, request{method: method, path: path})
 	if err == nil && response.StatusCode == http.StatusNoContent {
 		response.Body.Close()
-		return nil, mq.Errorf(mq.ErrNoMessageAvailable, "queue %s has no matching message", queue)
+		return nil, mq.Errorf(mq.ErrNoMessageAvailable, "%s has no matching message", source)
 	}
 	return response, err
 }
 
 func (c *Client) readBatch(response *http.Response, see func(message *mq.Message, more bool) error) error {
 	batch := wire.NewBatchReader(response.Body)
+	batch.HeadLimit = math.MaxInt32 // properties may be as long as a message, and longer as JSON
 	for {
 		message, err := batch.Read()
 		if _, isProblem := errors.AsType[*wire.Problem](err); isProblem {

@@ -33,12 +33,12 @@ type Progress struct {
 	InDoubt   int // messages after those, with ErrOutcomeUnknown
 }
 
-// PutLines puts each line of input as a message, in order, committing in
-// batches. A line ends in LF or CRLF, which is left off, as are empty lines and
+// PutLines puts each line of input as the body of template, in order, committing
+// in batches. A line ends in LF or CRLF, which is left off, as are empty lines and
 // a UTF-8 byte order mark. When ctx ends it commits the whole lines that it has
 // read, and returns ctx's error; a read in progress is then abandoned.
-func (c *Client) PutLines(ctx context.Context, queue string, descriptor mq.Descriptor, input io.Reader) (done Progress, err error) {
-	l := &lineReader{input: input, interrupted: ctx.Err, message: mq.Message{Descriptor: descriptor}}
+func (c *Client) PutLines(ctx context.Context, to Target, template *mq.Message, input io.Reader) (done Progress, err error) {
+	l := &lineReader{input: input, interrupted: ctx.Err, message: *template}
 	l.changed.L = &l.mu
 	go l.fill()
 	defer l.stop(context.Canceled)
@@ -48,15 +48,16 @@ func (c *Client) PutLines(ctx context.Context, queue string, descriptor mq.Descr
 		batch, lines, end := l.take()
 		// An empty put still finds out that there is no such queue.
 		if len(lines) > 0 || done.Committed == 0 {
-			if _, err := c.PutBatch(context.WithoutCancel(ctx), queue, &batch); err != nil {
-				if errors.Is(err, ErrOutcomeUnknown) {
-					done.InDoubt = len(lines)
-				}
-				return done, atLine(err, lines)
+			n, failed, err := c.putInParts(context.WithoutCancel(ctx), to, &batch)
+			if n > 0 {
+				done.Committed, done.Line = done.Committed+n, lines[n-1]
 			}
-		}
-		if len(lines) > 0 {
-			done.Committed, done.Line = done.Committed+len(lines), lines[len(lines)-1]
+			if errors.Is(err, ErrOutcomeUnknown) {
+				done.InDoubt = failed
+			}
+			if err != nil {
+				return done, atLine(err, lines[n:])
+			}
 		}
 		if errors.Is(end, io.EOF) {
 			return done, nil

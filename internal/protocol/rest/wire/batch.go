@@ -18,37 +18,38 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/sluicemq/sluice/mq"
 )
 
-const (
-	endOfBatch          = math.MaxUint32
-	maxDescriptorLength = 16 << 10
-)
+const endOfBatch = math.MaxUint32
+
+// MaxHeadLength bounds the JSON of a descriptor and its properties in a put.
+const MaxHeadLength = 256 << 10
 
 // A BatchWriter writes a batch. Give it a buffered writer.
 type BatchWriter struct {
 	out     io.Writer
-	last    mq.Descriptor
+	last    *mq.Message // without its body
 	lengths [8]byte
 }
 
 // NewBatchWriter starts a batch.
 func NewBatchWriter(out io.Writer) *BatchWriter {
-	return &BatchWriter{out: out, last: mq.NewMessage(nil).Descriptor}
+	return &BatchWriter{out: out, last: mq.NewMessage(nil)}
 }
 
 // Write adds a message.
 func (w *BatchWriter) Write(m *mq.Message) (err error) {
 	var descriptor []byte
-	if m.Descriptor != w.last {
-		if descriptor, err = MarshalDescriptor(&m.Descriptor); err != nil {
+	if m.Descriptor != w.last.Descriptor || !slices.EqualFunc(m.Properties, w.last.Properties, sameProperty) {
+		if descriptor, err = MarshalHead(m); err != nil {
 			return err
 		}
-		w.last = m.Descriptor
+		w.last.Descriptor, w.last.Properties = m.Descriptor, slices.Clone(m.Properties)
 	}
 	return w.frame(descriptor, uint32(len(m.Body)), m.Body)
 }
@@ -86,15 +87,18 @@ type BatchReader struct {
 	// Reuse makes each message overwrite the one before, body and all.
 	Reuse bool
 
+	// HeadLimit is the longest descriptor to accept.
+	HeadLimit uint32
+
 	in      *bufio.Reader
-	last    mq.Descriptor
+	last    *mq.Message // without its body
 	message *mq.Message
 	lengths [8]byte
 }
 
 // NewBatchReader reads from in, which it buffers.
 func NewBatchReader(in io.Reader) *BatchReader {
-	return &BatchReader{in: bufio.NewReaderSize(in, 32<<10), last: mq.NewMessage(nil).Descriptor}
+	return &BatchReader{in: bufio.NewReaderSize(in, 32<<10), last: mq.NewMessage(nil), HeadLimit: MaxHeadLength}
 }
 
 // Buffered reports whether some of the next frame has arrived.
@@ -107,8 +111,8 @@ func (r *BatchReader) Read() (*mq.Message, error) {
 		return nil, err
 	}
 	descriptorLength, bodyLength := binary.BigEndian.Uint32(r.lengths[:4]), binary.BigEndian.Uint32(r.lengths[4:])
-	if descriptorLength > maxDescriptorLength {
-		return nil, mq.Errorf(mq.ErrDescriptor, "a descriptor of %d bytes is over the limit of %d; is this a batch?", descriptorLength, maxDescriptorLength)
+	if descriptorLength > r.HeadLimit {
+		return nil, mq.Errorf(mq.ErrDescriptor, "a descriptor of %d bytes is over the limit of %d; is this a batch?", descriptorLength, r.HeadLimit)
 	}
 	descriptor := make([]byte, descriptorLength)
 	err := r.fill(descriptor)
@@ -120,20 +124,20 @@ func (r *BatchReader) Read() (*mq.Message, error) {
 	case bodyLength > mq.MaxDeadLetterLength:
 		return nil, TooLong(int64(bodyLength))
 	case descriptorLength > 0:
-		if r.last, err = UnmarshalDescriptor(descriptor); err != nil {
+		if r.last, err = UnmarshalHead(descriptor); err != nil {
 			return nil, err
 		}
 	}
 	length := int(bodyLength)
 	if r.CheckLength != nil {
-		if err := r.CheckLength(&r.last, length); err != nil {
+		if err := r.CheckLength(&r.last.Descriptor, length); err != nil {
 			return nil, err
 		}
 	}
 	if !r.Reuse || r.message == nil || cap(r.message.Body) < length {
 		r.message = &mq.Message{Body: make([]byte, length)}
 	}
-	*r.message = mq.Message{Descriptor: r.last, Body: r.message.Body[:length]}
+	*r.message = mq.Message{Descriptor: r.last.Descriptor, Properties: slices.Clone(r.last.Properties), Body: r.message.Body[:length]}
 	if err := r.fill(r.message.Body); err != nil {
 		return nil, err
 	}

@@ -54,40 +54,46 @@ type document struct {
 	descriptor
 	GroupID         ID    `json:"groupId,omitzero"`
 	AccountingToken token `json:"accountingToken,omitzero"`
+
+	Properties []property `json:"properties,omitempty"`
 }
 
 func newDocument(d *mq.Descriptor) document {
-	return document{ID(d.MessageID), ID(d.CorrelationID), Persistence(d.Persistence), descriptor(*d), ID(d.GroupID), d.AccountingToken}
+	return document{ID(d.MessageID), ID(d.CorrelationID), Persistence(d.Persistence), descriptor(*d), ID(d.GroupID), d.AccountingToken, nil}
 }
 
 // A text field cut to fit, or put in another code page, must not make its
 // message impossible to get.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-// MarshalDescriptor returns d as JSON.
-func MarshalDescriptor(d *mq.Descriptor) ([]byte, error) {
-	doc := newDocument(d)
+// MarshalHead returns a message's descriptor and properties as JSON.
+func MarshalHead(m *mq.Message) (_ []byte, err error) {
+	doc := newDocument(&m.Descriptor)
+	if doc.Properties, err = marshalProperties(m.Properties); err != nil {
+		return nil, err
+	}
 	return json.Marshal(&doc, lenient)
 }
 
-// UnmarshalDescriptor reads a descriptor. Fields that data omits have their
+// UnmarshalHead returns a message with no body. Fields that data omits have their
 // defaults, and an unknown one is an error.
-func UnmarshalDescriptor(data []byte) (mq.Descriptor, error) {
+func UnmarshalHead(data []byte) (_ *mq.Message, err error) {
 	doc := newDocument(&mq.NewMessage(nil).Descriptor)
 	if err := json.Unmarshal(data, &doc, json.RejectUnknownMembers(true)); err != nil {
-		return mq.Descriptor{}, mq.Errorf(mq.ErrDescriptor, "the descriptor cannot be read: %w", err)
+		return nil, mq.Errorf(mq.ErrDescriptor, "the descriptor cannot be read: %w", err)
 	}
-	d := mq.Descriptor(doc.descriptor)
-	d.MessageID, d.CorrelationID, d.GroupID = mq.ID(doc.MessageID), mq.ID(doc.CorrelationID), mq.ID(doc.GroupID)
-	d.Persistence, d.AccountingToken = mq.Persistence(doc.Persistence), doc.AccountingToken
-	return d, nil
+	m := &mq.Message{Descriptor: mq.Descriptor(doc.descriptor)}
+	m.MessageID, m.CorrelationID, m.GroupID = mq.ID(doc.MessageID), mq.ID(doc.CorrelationID), mq.ID(doc.GroupID)
+	m.Persistence, m.AccountingToken = mq.Persistence(doc.Persistence), doc.AccountingToken
+	m.Properties, err = unmarshalProperties(doc.Properties)
+	return m, err
 }
 
 // WriteLine writes a message as one line of JSON: its descriptor, and its body as
 // "body" if that is UTF-8 and as "bodyBase64" if not. It makes no copy of the body.
 func WriteLine(out *bufio.Writer, m *mq.Message) error {
 	const pieceLength = 48 << 10 // a multiple of 3, so that base64 pads only the last
-	head, err := MarshalDescriptor(&m.Descriptor)
+	head, err := MarshalHead(m)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ const (
 const (
 	DescriptorHeader = "Sluice-Descriptor"
 	LeaseHeader      = "Sluice-Lease"
+	ReaderHeader     = "Sluice-Reader"
 )
 
 // Limits of one request.
@@ -44,6 +45,39 @@ type ServerInfo struct {
 // PutResult acknowledges a put.
 type PutResult struct {
 	MessageIDs []ID `json:"messageIds"`
+}
+
+// A Count is how many messages a move or a load has committed.
+type Count struct {
+	Committed int `json:"committed"`
+}
+
+// A Trigger says what a queue's definitions would have a trigger monitor start.
+type Trigger struct {
+	InitiationQueue string `json:"initiationQueue"`
+	Process         string `json:"process"`
+	TriggerData     string `json:"triggerData"`
+	ApplType        int32  `json:"applType"`
+	ApplID          string `json:"applId"`
+	EnvironmentData string `json:"environmentData"`
+	UserData        string `json:"userData"`
+}
+
+// DeadLetters chooses messages on a dead-letter queue, and says what to do with them.
+type DeadLetters struct {
+	Queue       string    `json:"queue,omitzero"`
+	IDs         []ID      `json:"ids,omitempty"`
+	Reason      mq.Reason `json:"reason,omitzero"`
+	Destination string    `json:"destination,omitzero"`
+	All         bool      `json:"all,omitzero"` // needed to change letters without naming their ids
+	To          string    `json:"to,omitzero"`
+	DryRun      bool      `json:"dryRun,omitzero"`
+}
+
+// An End is the last line of an answer that reports work as it is done.
+type End struct {
+	End     bool     `json:"end"`
+	Problem *Problem `json:"problem,omitzero"`
 }
 
 // An Application is a deployed application.
