@@ -170,7 +170,7 @@ func (c *call) listTopicStatus() iter.Seq2[object.Definition, error] {
 		}
 		for _, node := range nodes {
 			records := []record{statusOf(object.TopicState, node.String, node.Attributes).text("ADMIN", node.AdminTopic).flag("RETAINED", node.Retained)}
-			for _, s := range node.Subscriptions {
+			for _, s := range c.manager.SubscriptionsAt(node) {
 				records = append(records, statusOf(object.TopicSubscriber, node.String, s.Attributes).subscriber(s))
 			}
 			for _, p := range node.Publishers {

@@ -29,12 +29,11 @@ type PublisherStatus struct {
 
 // TopicStatus is a node of the topic tree.
 type TopicStatus struct {
-	String        string
-	Attributes    mq.Attributes // those that are inherited, and the counts of subscribers and publishers
-	AdminTopic    string        // the topic object at exactly this node, if there is one
-	Retained      bool
-	Subscriptions []SubscriptionStatus // those that a publication here would be matched against
-	Publishers    []PublisherStatus
+	String     string
+	Attributes mq.Attributes // those that are inherited, and the counts of subscribers and publishers
+	AdminTopic string        // the topic object at exactly this node, if there is one
+	Retained   bool
+	Publishers []PublisherStatus
 }
 
 // PubSubStatus counts the nodes of the topic tree, and the subscriptions.
@@ -172,28 +171,26 @@ func (m *Manager) TopicStatus(text string) ([]TopicStatus, error) {
 	}
 	ps, publishers := &m.pubsub, m.publishers()
 	var found []TopicStatus
-	seen := map[string][]sighting{}
+	var matched []*subscription
 	ps.changing.Lock()
 	for at := range ps.nodes(publishers) {
 		if matches(at) {
-			found, seen[at] = append(found, ps.nodeStatus(at)), ps.sightingsAt(at)
+			node := ps.nodeStatus(at)
+			matched = ps.tree.Match(matched[:0], at)
+			node.Publishers = publishers[at]
+			node.Attributes[mq.AttrSubscriberCount] = mq.Value{Int: int32(len(matched))}
+			node.Attributes[mq.AttrPublisherCount] = mq.Value{Int: int32(len(node.Publishers))}
+			found = append(found, node)
 		}
 	}
 	ps.changing.Unlock()
 
 	slices.SortFunc(found, func(a, b TopicStatus) int { return cmp.Compare(a.String, b.String) })
-	for i := range found {
-		node := &found[i]
-		node.Subscriptions, node.Publishers = statuses(seen[node.String]), publishers[node.String]
-		node.Attributes = maps.Clone(node.Attributes)
-		node.Attributes[mq.AttrSubscriberCount] = mq.Value{Int: int32(len(node.Subscriptions))}
-		node.Attributes[mq.AttrPublisherCount] = mq.Value{Int: int32(len(node.Publishers))}
-	}
 	return found, storeError(m.store.Sync(), "sync the log of", m.name)
 }
 
 func (ps *pubsub) nodeStatus(at string) TopicStatus {
-	status := TopicStatus{String: at, Attributes: ps.rulesAt(at).attributes}
+	status := TopicStatus{String: at, Attributes: maps.Clone(ps.rulesAt(at).attributes)}
 	if defined, found := ps.objects.Get(at); found {
 		status.AdminTopic = defined.name
 	} else if at == "" {
@@ -204,11 +201,15 @@ func (ps *pubsub) nodeStatus(at string) TopicStatus {
 	return status
 }
 
-func (ps *pubsub) sightingsAt(at string) (seen []sighting) {
-	for _, s := range ps.tree.Match(nil, at) {
+// SubscriptionsAt returns those that match a node that TopicStatus has returned.
+func (m *Manager) SubscriptionsAt(node TopicStatus) []SubscriptionStatus {
+	var seen []sighting
+	m.pubsub.changing.Lock()
+	for _, s := range m.pubsub.tree.Match(nil, node.String) {
 		seen = append(seen, s.sight())
 	}
-	return seen
+	m.pubsub.changing.Unlock()
+	return statuses(seen)
 }
 
 // PubSubStatus returns the size of the topic tree.
