@@ -181,7 +181,7 @@ func (s *Server) startCommandServer() {
 		return
 	}
 	s.pcf = cmdserver.Start(cmdserver.Config{
-		Connect: s.manager.Connect, Commands: s.commands, Logger: s.config.Logger, ResetStatistics: s.manager.ResetQueueStatistics,
+		Connect: s.manager.Connect, Commands: s.commands, Logger: s.config.Logger,
 		Authorized: func(user string) bool { return user == auth.Admin },
 	})
 }

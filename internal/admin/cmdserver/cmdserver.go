@@ -16,7 +16,6 @@ import (
 
 	"github.com/sluicemq/sluice/internal/admin/command"
 	"github.com/sluicemq/sluice/internal/admin/pcf"
-	"github.com/sluicemq/sluice/internal/queuing/qmgr"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -38,9 +37,6 @@ type Config struct {
 
 	// Authorized reports whether the user in a message's descriptor may give commands.
 	Authorized func(user string) bool
-
-	// ResetStatistics returns a local queue's statistics, and starts them again.
-	ResetStatistics func(queue string) (qmgr.Statistics, error)
 }
 
 // A Server is a running command server.

@@ -1,6 +1,7 @@
 package cmdserver
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,6 +23,7 @@ import (
 // IBM's numbers for commands and parameters.
 const (
 	inquireManager, changeQueue, clearQueue, copyQueue, createQueue, deleteQueue = 2, 8, 9, 10, 11, 12
+	changeManager, inquireQueue, resetStatistics                                 = 1, 13, 17
 	inquireQueueNames, createNamelist, inquireNamelist, ping, inquireQueueStatus = 18, 34, 36, 40, 41
 
 	queueAttributes, purge, fromQueue, toQueue, queueNames, queueTypes = 1002, 1007, 3001, 3002, 3011, 1261
@@ -30,7 +32,6 @@ const (
 // An agent sends commands as IBM's PCF agents do, and has the reply queue REPLY.
 type agent struct {
 	*testing.T
-	disk    *crashfs.FS
 	manager *qmgr.Manager
 	conn    mq.Conn
 	config  Config
@@ -44,7 +45,7 @@ func must[T any](value T, err error) T {
 }
 
 func newAgent(t *testing.T, disk *crashfs.FS) *agent {
-	a := &agent{T: t, disk: disk, manager: qmgrtest.Open(t, disk)}
+	a := &agent{T: t, manager: qmgrtest.Open(t, disk)}
 	a.conn = must(a.manager.Connect(mq.ConnectOptions{UserID: "admin"}))
 	if err := a.manager.DefineQueue("REPLY", nil, true); err != nil {
 		t.Fatal(err)
@@ -52,7 +53,7 @@ func newAgent(t *testing.T, disk *crashfs.FS) *agent {
 	quiet := slog.New(slog.DiscardHandler)
 	a.config = Config{
 		Connect: a.manager.Connect, Commands: command.NewExecutor(a.manager, quiet), Logger: quiet,
-		Authorized: func(user string) bool { return user == "admin" }, ResetStatistics: a.manager.ResetQueueStatistics,
+		Authorized: func(user string) bool { return user == "admin" },
 	}
 	return a
 }
@@ -222,7 +223,7 @@ func TestFaults(t *testing.T) {
 			{request(createNamelist, pcf.Text(mq.AttrNamelistName, "N"), pcf.TextList(mq.AttrNames, "A\nB")), mq.ErrAttributeValue, mq.AttrNames},
 			{request(inquireQueue, name("*"), filter, filter), mq.ErrTooManyFilters, 0},
 			{request(deleteQueue, name("REPLY"), filter), mq.ErrFilter, 0},
-			{request(resetStatistics), mq.ErrTooFewParameters, mq.AttrQueueName},
+			{request(escape, pcf.Int(escapeType, 1)), mq.ErrTooFewParameters, escapeText},
 			{request(escape, pcf.Int(escapeType, 2), pcf.Text(escapeText, "PING QMGR")), mq.ErrEscapeType, 0},
 			{request(escape, pcf.Int(escapeType, 1), pcf.Text(escapeText, "PING QMGR\nPING QMGR")), mq.ErrParameterSyntax, 0},
 			{with(request(ping), func(m *mq.Message) { m.Format = mq.FormatString }), mq.ErrCommandFormat, 0},
@@ -315,32 +316,76 @@ func TestServerOutlastsGetInhibit(t *testing.T) {
 	})
 }
 
+// A snapshot takes the disk as a kill would leave it, once a command has made its change.
+type snapshot struct {
+	slog.Handler
+	disk  *crashfs.FS
+	taken chan *crashfs.FS
+}
+
+func (s snapshot) Enabled(context.Context, slog.Level) bool { return true }
+
+func (s snapshot) Handle(context.Context, slog.Record) error {
+	s.taken <- s.disk.AfterKill()
+	return nil
+}
+
 func TestAnInterruptedCommandIsAnsweredAndNotRunAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a := newAgent(t, crashfs.New())
+		kill := snapshot{slog.DiscardHandler, crashfs.New(), make(chan *crashfs.FS, 1)}
+		a := newAgent(t, kill.disk)
+		a.config.Commands = command.NewExecutor(a.manager, slog.New(kill))
 		qmgrtest.Define(t, a.manager, "Q", nil)
-		after, runs := make(chan *crashfs.FS, 1), 0
-		crash := func(string) (qmgr.Statistics, error) {
-			runs++
-			after <- a.disk.AfterKill()
-			return qmgr.Statistics{}, nil
-		}
-		a.config.ResetStatistics = crash
-		m := request(resetStatistics, name("Q"))
+		m := request(clearQueue, name("Q"))
 		m.Persistence = mq.Persistent
 		a.put(Queue, m)
 		first := Start(a.config)
-		disk := <-after
+		disk := <-kill.taken
 		first.Stop()
 
 		a = newAgent(t, disk)
-		a.config.ResetStatistics = crash
+		a.put("Q", mq.NewMessage([]byte("after the restart")))
 		second := Start(a.config)
 		a.expectFailure(a.responses(m), mq.ErrUnexpected, 0)
 		second.Stop()
 		defer Start(a.config).Stop()
-		if _, err := a.get("REPLY", mq.ID{}); err == nil || runs != 1 {
-			t.Errorf("it ran %d times, and a second answer gave %v", runs, err)
+		if again, err := a.get("REPLY", mq.ID{}); err == nil {
+			t.Errorf("it was answered again: %+v", again)
+		}
+		if _, err := a.get("Q", mq.ID{}); err != nil {
+			t.Errorf("it was run again: %v", err)
+		}
+	})
+}
+
+func TestConnectionsAndSubscriptions(t *testing.T) {
+	const inquireConnection, genericConnectionID, connectionID, applTag = 85, 7007, 7006, 3058
+	const createSubscription, inquireSubscription, inquireTopicStatus = 177, 176, 183
+	run(t, func(a *agent) {
+		r := a.do(inquireConnection, pcf.Bytes(genericConnectionID, nil), pcf.Text(applTag, applName).Filter(int32(command.Equal)))
+		if len(r) != 1 || len(a.do(inquireConnection, value(r[0], connectionID))) != 1 {
+			a.Errorf("the command server's own connection: %+v", r)
+		}
+		subscription := pcf.Text(mq.AttrSubName, "audit trail")
+		a.do(createSubscription, subscription, pcf.Text(mq.AttrTopicString, "pay/eu"), pcf.Text(mq.AttrSubDestination, "REPLY"))
+		id := value(a.do(inquireSubscription, subscription)[0], mq.AttrSubID)
+		if r := a.do(inquireSubscription, id); len(r) != 1 || value(r[0], mq.AttrSubName).Text() != "audit trail" {
+			a.Errorf("a subscription by its id: %+v", r)
+		}
+		if r := a.do(inquireTopicStatus, pcf.Text(mq.AttrTopicString, "pay/eu")); value(r[0], mq.AttrSubscriberCount).Int() != 1 {
+			a.Errorf("topic status: %+v", r)
+		}
+	})
+}
+
+func TestAThousandResponses(t *testing.T) {
+	run(t, func(a *agent) {
+		a.do(changeManager, pcf.Int(mq.AttrMaxUncommitted, 5))
+		for i := range 1000 {
+			qmgrtest.Define(a, a.manager, fmt.Sprint("MANY.", i), nil)
+		}
+		if r := a.do(inquireQueue, name("MANY.*")); len(r) != 1000 {
+			a.Errorf("got %d responses", len(r))
 		}
 	})
 }

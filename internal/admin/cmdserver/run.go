@@ -3,7 +3,6 @@ package cmdserver
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/admin/command"
@@ -12,12 +11,8 @@ import (
 	"github.com/sluicemq/sluice/mq"
 )
 
-// The MQCMD_ numbers of the commands that only PCF has, and of the inquiry that they build on.
-const (
-	inquireQueue    = 13
-	resetStatistics = 17
-	escape          = 38
-)
+// escape is the MQCMD_ number of the command that holds MQSC.
+const escape = 38
 
 // The parameters of Escape.
 const (
@@ -33,7 +28,7 @@ type nameInquiry struct {
 }
 
 var nameInquiries = map[int32]nameInquiry{
-	18:  {inquireQueue, 3011, 1261},
+	18:  {13, 3011, 1261}, // queues
 	19:  {7, 3012, 0},     // processes
 	20:  {25, 3512, 1582}, // channels
 	37:  {36, 3013, 0},    // namelists
@@ -49,11 +44,8 @@ func (s *session) run(asker *mq.Descriptor, request pcf.Message, send sender) er
 	if n, asksForNames := nameInquiries[request.Command]; asksForNames {
 		return s.inquireNames(caller, n, request.Parameters, send)
 	}
-	switch request.Command {
-	case escape:
+	if request.Command == escape {
 		return s.escape(caller, request.Parameters, send)
-	case resetStatistics:
-		return s.resetStatistics(caller, request.Parameters, send)
 	}
 	c, err := commandOf(request.Command, request.Parameters)
 	if err != nil {
@@ -67,61 +59,27 @@ func (s *session) run(asker *mq.Descriptor, request pcf.Message, send sender) er
 	return nil
 }
 
-// find returns the name and type of each object that an inquiry finds.
-func (s *session) find(caller command.Caller, inquiry int32, parameters pcf.Parameters) ([]command.Response, error) {
-	c, err := commandOf(inquiry, parameters)
-	if err != nil {
-		return nil, err
-	}
-	c.All, c.Show = false, []mq.Selector{c.Type.Key.Selector}
-	var found []command.Response
-	for response, err := range s.Commands.Execute(caller, c) {
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, command.Response{Name: response.Name, Type: response.Type})
-	}
-	return found, nil
-}
-
 func (s *session) inquireNames(caller command.Caller, n nameInquiry, parameters pcf.Parameters, send sender) error {
-	found, err := s.find(caller, n.inquiry, parameters)
-	if e, ok := errors.AsType[*command.Error](err); err != nil && (!ok || !e.Absent) {
+	c, err := commandOf(n.inquiry, parameters)
+	if err != nil {
 		return err
 	}
-	names, types := make([]string, len(found)), make([]int32, len(found))
-	for i, object := range found {
-		names[i], types[i] = object.Name, object.Type.Value
+	c.All, c.Show = false, []mq.Selector{c.Type.Key.Selector}
+	var names []string
+	var types []int32
+	for found, err := range s.Commands.Execute(caller, c) {
+		if failure, ok := errors.AsType[*command.Error](err); ok && failure.Absent {
+			break
+		} else if err != nil {
+			return err
+		}
+		names, types = append(names, found.Name), append(types, found.Type.Value)
 	}
-	response := pcf.Parameters{pcf.TextList(n.names, names...).Padded(int(command.FormOf(n.inquiry).Type.Key.Max))}
+	response := pcf.Parameters{pcf.TextList(n.names, names...).Padded(int(c.Type.Key.Max))}
 	if n.types != 0 {
 		response = append(response, pcf.IntList(n.types, types...))
 	}
 	send(pcf.Message{Parameters: response})
-	return nil
-}
-
-func (s *session) resetStatistics(caller command.Caller, parameters pcf.Parameters, send sender) error {
-	if err := expect(parameters, pcf.Text(mq.AttrQueueName, "")); err != nil {
-		return err
-	}
-	found, err := s.find(caller, inquireQueue, parameters)
-	if err != nil {
-		return err
-	}
-	if found = slices.DeleteFunc(found, func(queue command.Response) bool { return queue.Type.Value != mq.QueueLocal }); len(found) == 0 {
-		return mq.Errorf(mq.ErrQueueWrongType, "only a local queue has statistics")
-	}
-	for _, queue := range found {
-		statistics, err := s.ResetStatistics(queue.Name)
-		if err != nil {
-			return err
-		}
-		response := pcf.Parameters{pcf.Attribute(queue.Type.Key, mq.Value{Text: queue.Name})}
-		if !send(pcf.Message{Parameters: append(response, statistics.Parameters()...)}) {
-			break
-		}
-	}
 	return nil
 }
 
