@@ -17,6 +17,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/node/transform"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/broker/trial"
+	"github.com/sluicemq/sluice/internal/check"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -85,7 +86,7 @@ func (f *esqlFlags) run(cmd *cobra.Command, paths []string) (err error) {
 		}
 		t.Host.External[name] = value
 	}
-	if t.Files, err = trial.ReadSources(paths...); err != nil {
+	if t.Files, t.Others, err = check.ESQL(paths...); err != nil {
 		return err
 	}
 	f.input.Standard = interruptible(cmd.Context(), cmd.InOrStdin())

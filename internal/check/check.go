@@ -71,11 +71,9 @@ type checker struct {
 
 // Paths checks the files at or under each path.
 func Paths(paths ...string) (*Report, error) {
-	e := newEstate()
-	for _, name := range paths {
-		if err := e.addPath(name); err != nil {
-			return nil, err
-		}
+	e, err := estateAt(paths)
+	if err != nil {
+		return nil, err
 	}
 	c := &checker{registry: node.Registry(node.Services{Listener: httpnode.NewListener()}), files: map[string]*File{}}
 	c.estate(e, nil)
@@ -88,6 +86,37 @@ func Paths(paths ...string) (*Report, error) {
 	}
 	report.Summary.count(report.Files)
 	return report, nil
+}
+
+// ESQL returns the ESQL files at or under the paths, and the others that are compiled with them.
+func ESQL(paths ...string) (named, others []esql.File, err error) {
+	e, err := estateAt(paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	var wanted []*folder
+	for _, p := range e.projects {
+		if slices.ContainsFunc(p.sources, func(s *source) bool { return s.listed && s.kind == "esql" }) {
+			wanted = append(wanted, e.withLibraries(p)...)
+		}
+	}
+	seen := map[*source]bool{}
+	for _, p := range wanted {
+		for _, s := range p.sources {
+			if s.kind != "esql" || seen[s] {
+				continue
+			}
+			data, err := s.read()
+			if seen[s] = true; err != nil {
+				return nil, nil, err
+			} else if s.listed {
+				named = append(named, esql.NewFile(s.name, data))
+			} else {
+				others = append(others, esql.NewFile(s.name, data))
+			}
+		}
+	}
+	return named, others, nil
 }
 
 // estate checks some projects. If they are those of a BAR, all their findings are its own.

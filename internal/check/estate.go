@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluicemq/sluice/internal/broker/esql"
 	"github.com/sluicemq/sluice/internal/broker/project"
 )
 
@@ -34,6 +35,7 @@ type folder struct {
 	inside  []*folder // the static libraries in an application of a BAR
 	onDisk  bool
 
+	root        string
 	model       *project.Application
 	describeErr error
 }
@@ -82,6 +84,14 @@ func (p *folder) describe() (*project.Application, error) {
 // withLibraries returns a project, and those that it uses as far as they can be found.
 func (e *estate) withLibraries(p *folder) []*folder {
 	all := []*folder{p}
+	if p.kind == project.PlainFolder && p.onDisk {
+		for _, other := range e.projects {
+			if other != p && other.kind == project.PlainFolder && other.schemaRoot() == p.schemaRoot() {
+				all = append(all, other)
+			}
+		}
+		return all
+	}
 	for i := 0; i < len(all); i++ {
 		model, _ := all[i].describe()
 		used := slices.Clone(all[i].inside)
@@ -95,6 +105,19 @@ func (e *estate) withLibraries(p *folder) []*folder {
 		}
 	}
 	return all
+}
+
+// schemaRoot returns the folder of the default schema, if a plain folder's ESQL says that it is below one.
+func (p *folder) schemaRoot() string {
+	if p.root != "" {
+		return p.root
+	}
+	p.root = filepath.ToSlash(canonical(p.name))
+	if i := slices.IndexFunc(p.sources, func(s *source) bool { return s.kind == "esql" }); i >= 0 {
+		data, _ := p.sources[i].read() // compiling it reports the error
+		p.root = strings.TrimSuffix(p.root, "/"+strings.ReplaceAll(esql.NewFile("", data).Schema(), ".", "/"))
+	}
+	return p.root
 }
 
 func (p *folder) title() string {
@@ -147,11 +170,21 @@ func kindOnDisk(dir string) project.Kind {
 	return project.PlainFolder
 }
 
+func estateAt(paths []string) (*estate, error) {
+	e := newEstate()
+	for _, name := range paths {
+		if err := e.addPath(name); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
 // addPath adds what is at or under a path. If that is part of a project, the rest is read too, for the names in it.
 func (e *estate) addPath(name string) error {
 	info, err := os.Stat(name)
 	if err != nil {
-		return fmt.Errorf("cannot check %s: %w", name, errors.Unwrap(err))
+		return fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
 	}
 	dir := filepath.Clean(name)
 	if !info.IsDir() {

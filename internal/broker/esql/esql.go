@@ -57,6 +57,9 @@ type Program struct {
 	// WithoutDatabase holds the warnings that apply too if the host has no database.
 	WithoutDatabase finding.List
 
+	// Externals names the EXTERNAL variables.
+	Externals []string
+
 	modules []*Module
 }
 
@@ -75,12 +78,18 @@ func Compile(files ...File) (*Program, error) {
 	}
 	program := &Program{Findings: findings, modules: compile.Compile(resolved)}
 	for _, unit := range slices.AppendSeq(slices.Collect(maps.Values(resolved.Routines)), maps.Values(resolved.Globals)) {
+		if v := unit.Variable; v != nil && v.External {
+			program.Externals = append(program.Externals, v.Name)
+		}
 		if unit.Database != nil {
 			program.WithoutDatabase = append(program.WithoutDatabase, resolve.Unmet(*unit.Database, resolve.DatabaseAccess))
 		}
 	}
 	return program, nil
 }
+
+// Schema returns the broker schema that a file declares.
+func (f File) Schema() string { return syntax.Parse(f.Name, f.Text, new(finding.List)).Schema }
 
 // Modules returns the modules, in the order of the files.
 func (p *Program) Modules() []*Module { return slices.Clone(p.modules) }

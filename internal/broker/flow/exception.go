@@ -7,6 +7,7 @@ package flow
 // Text and order of inserts. What our own text said is then in an insert.
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -123,7 +124,7 @@ func entryOf(e *bip.Exception, outer entry) (_ entry, cause error) {
 			shown.inserts = []insert{outer.inserts[0], outer.inserts[1], shown.inserts[1], shown.inserts[2]}
 			inner := bip.New(invalidCharacters, "Invalid characters")
 			inner.Kind, inner.Inserts = bip.Conversion, []string{"-1", e.State, strings.Trim(e.Inserts[1], "'")}
-			cause = inner
+			cause = cmp.Or[error](cause, inner)
 		}
 	case e.Number == invalidCharacters && len(e.Inserts) > 0:
 		shown.inserts[0].kind = integerInsert

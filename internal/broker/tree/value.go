@@ -120,6 +120,10 @@ func ParseDatetime(kind Kind, s string) (Value, bool) {
 		layout = time.DateOnly
 	case KindTime, KindGMTTime:
 		s = time.Now().Format(time.DateOnly) + " " + s // today's offset from GMT applies
+	default:
+		if len(s) == len(time.DateOnly) {
+			s += " 00:00:00"
+		}
 	}
 	if kind.IsGMT() {
 		zone = time.UTC

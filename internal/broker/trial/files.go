@@ -4,63 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/sluicemq/sluice/internal/broker/esql"
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/mxml"
-	"github.com/sluicemq/sluice/internal/broker/project"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 	"github.com/sluicemq/sluice/internal/finding"
 	"github.com/sluicemq/sluice/mq"
 )
-
-// ReadSources reads the files that the paths name, and the .esql files under those that are folders.
-func ReadSources(paths ...string) (files []esql.File, err error) {
-	seen, size := map[string]bool{}, 0
-	add := func(name string) error {
-		absolute, err := filepath.Abs(name)
-		if err != nil || seen[absolute] {
-			return err
-		}
-		seen[absolute] = true
-		data, err := readFile(name, project.MaxFileSize)
-		if size += len(data); size > project.MaxBundleSize || len(files) == project.MaxFiles {
-			return fmt.Errorf("the ESQL is more than the limit of %d files or %d bytes; name fewer projects", project.MaxFiles, project.MaxBundleSize)
-		}
-		files = append(files, esql.NewFile(name, data))
-		return err
-	}
-	for _, root := range paths {
-		info, err := os.Stat(root)
-		switch {
-		case err != nil:
-		case !info.IsDir():
-			err = add(root)
-		default:
-			err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-				switch {
-				case err != nil:
-					return fmt.Errorf("%s: %w", root, err)
-				case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-					return fs.SkipDir
-				case entry.IsDir() || !strings.EqualFold(filepath.Ext(name), ".esql"):
-					return nil
-				}
-				return add(filepath.Join(root, name))
-			})
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
-}
 
 func readFile(name string, limit int) ([]byte, error) {
 	file, err := os.Open(name)

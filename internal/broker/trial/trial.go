@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,9 +22,10 @@ import (
 
 // A Trial is some ESQL, and the message and the node to try it with.
 type Trial struct {
-	Files []esql.File
-	Input tree.Assembly
-	Host  host.Host
+	Files  []esql.File
+	Others []esql.File // that they use, and whose modules are not on offer
+	Input  tree.Assembly
+	Host   host.Host
 }
 
 // New returns a Trial whose node has a name for each broker property, since a
@@ -46,11 +48,13 @@ type Output struct {
 // one. A compute module runs in the given compute mode.
 func (t *Trial) Run(ctx context.Context, name string, mode transform.Mode, emit func(Output) error) (err error) {
 	defer tree.Catch(&err)
-	program, err := esql.Compile(t.Files...)
+	program, err := t.compile()
 	if err != nil {
 		return err
 	}
-	module, err := choose(program.Modules(), name)
+	module, err := choose(slices.DeleteFunc(program.Modules(), func(m *esql.Module) bool {
+		return slices.ContainsFunc(t.Others, func(f esql.File) bool { return f.Name == m.File })
+	}), name)
 	if err != nil {
 		return err
 	}
@@ -79,6 +83,19 @@ func (t *Trial) Run(ctx context.Context, name string, mode transform.Mode, emit 
 		return propagate(esql.Propagation{Terminal: "out"})
 	}
 	return nil
+}
+
+func (t *Trial) compile(more ...esql.File) (*esql.Program, error) {
+	program, err := esql.Compile(slices.Concat(t.Files, t.Others, more)...)
+	if findings, ok := errors.AsType[finding.List](err); ok {
+		return nil, findings.Errors()
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Host.External)) {
+		if !slices.Contains(program.Externals, name) {
+			return nil, fmt.Errorf("there is no EXTERNAL variable %s%s", name, finding.DidYouMean(name, slices.Values(program.Externals)))
+		}
+	}
+	return program, nil
 }
 
 func choose(modules []*esql.Module, name string) (*esql.Module, error) {
@@ -148,7 +165,7 @@ func (t *Trial) assignment(target, expression string) (*esql.Node, error) {
 	const name = "sluice esql"
 	source := fmt.Sprintf("CREATE COMPUTE MODULE %q CREATE FUNCTION Main() RETURNS BOOLEAN BEGIN SET OutputLocalEnvironment.%s =\n%s\n;"+
 		"RETURN FALSE; END; END MODULE;", name, target, expression)
-	program, err := esql.Compile(append(slices.Clip(t.Files), esql.File{Name: expressionFile, Text: source})...)
+	program, err := t.compile(esql.File{Name: expressionFile, Text: source})
 	if err != nil {
 		return nil, err
 	}

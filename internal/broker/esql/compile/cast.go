@@ -29,7 +29,7 @@ func (c *compiler) cast(e *syntax.Cast) expression {
 		case e.Default == nil || m.doomed || bip.Has(err, bip.OutOfMemory):
 			tree.Throw(err)
 		}
-		return convert(fallback(m), &e.To)
+		return m.convert(fallback(m), &e.To)
 	}
 }
 

@@ -74,7 +74,7 @@ func Compile(p *resolve.Program) []*Module {
 	}
 	modules := make([]*Module, len(p.Modules))
 	for i, m := range p.Modules {
-		modules[i] = &Module{Schema: m.Schema, Name: m.Name, Kind: m.Kind, source: m, program: c.program}
+		modules[i] = &Module{Schema: m.Schema, Name: m.Name, Kind: m.Kind, File: m.At.File, source: m, program: c.program}
 	}
 	return modules
 }

@@ -211,7 +211,7 @@ func (c *compiler) callProcedure(s *syntax.CallStmt) expression {
 		for i, parameter := range declared.Parameters {
 			a := &p.Arguments[i]
 			if a.In, a.Out, a.Kind = parameter.Direction != syntax.Out, stores[i] != nil, parameter.Type.Kind; a.In {
-				a.Value = convert(values[i](m), &parameter.Type.Target)
+				a.Value = m.convert(values[i](m), &parameter.Type.Target)
 			}
 		}
 		if declared.Returns != nil {
@@ -226,7 +226,7 @@ func (c *compiler) callProcedure(s *syntax.CallStmt) expression {
 		}
 		for i, store := range stores {
 			if store != nil {
-				store(m, convert(p.Arguments[i].Value, &declared.Parameters[i].Type.Target))
+				store(m, m.convert(p.Arguments[i].Value, &declared.Parameters[i].Type.Target))
 			}
 		}
 		for i, store := range resultSets[:min(len(resultSets), len(results))] {
@@ -235,6 +235,6 @@ func (c *compiler) callProcedure(s *syntax.CallStmt) expression {
 		if p.Result == nil {
 			return null
 		}
-		return convert(p.Result.Value, &declared.Returns.Target)
+		return m.convert(p.Result.Value, &declared.Returns.Target)
 	}
 }

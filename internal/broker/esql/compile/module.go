@@ -19,6 +19,7 @@ import (
 type Module struct {
 	Schema, Name string // the default schema is ""
 	Kind         syntax.ModuleKind
+	File         string
 
 	source *resolve.Module
 	*program
@@ -31,7 +32,7 @@ type Node struct {
 
 	module    *Module
 	host      host.Host
-	variables []*global    // the module's own, which every run initialises
+	variables []*global    // those that the module can reach, which every run starts by initialising
 	cells     []*host.Cell // by the index of a global, if it is SHARED
 }
 
@@ -52,11 +53,12 @@ func (mod *Module) Bind(h host.Host) (*Node, error) {
 			n.cells[g.index] = h.Shared.Cell([2]any{v, n})
 		}
 	}
-	for _, v := range mod.source.Variables {
-		if g := mod.globals[v]; g != nil && !v.Shared && !v.External {
+	for _, unit := range mod.source.Reach() {
+		if g := mod.globals[unit.Variable]; g != nil && !g.Variable.Shared && !g.Variable.External {
 			n.variables = append(n.variables, g)
 		}
 	}
+	slices.SortFunc(n.variables, func(a, b *global) int { return a.Order - b.Order })
 	return n, nil
 }
 
@@ -93,7 +95,7 @@ func external(text string, to *functions.Target) tree.Value {
 	if text == "" && to.Kind != tree.KindCharacter {
 		return null
 	}
-	return convert(tree.Character(text), to)
+	return functions.Assign(nil, tree.Character(text), *to)
 }
 
 // A Propagation is what a PROPAGATE statement asks for.

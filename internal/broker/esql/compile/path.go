@@ -11,7 +11,6 @@ import (
 
 // A path is a compiled field reference.
 type path struct {
-	name     string
 	tree     resolve.Tree
 	variable func(*machine) *slot // if it starts at a reference or a ROW
 	shared   *global              // or at a SHARED ROW
@@ -33,7 +32,7 @@ type pattern struct {
 
 func (c *compiler) path(p *syntax.Path) *path {
 	head := c.Paths[p]
-	compiled := &path{name: p.Head, tree: head.Tree, steps: c.steps(head.Steps)}
+	compiled := &path{tree: head.Tree, steps: c.steps(head.Steps)}
 	if v := head.Variable; v != nil && v.Shared {
 		compiled.shared = c.globals[v]
 	} else if v != nil {
@@ -212,13 +211,13 @@ func (p *path) members(m *machine, yield func(item) bool) {
 	}
 }
 
-// writable returns the start of a path that is to be changed.
+// writable returns the start of a path that is to be changed. As in IBM's broker,
+// a change through a reference to a deleted field has no effect.
 func (p *path) writable(m *machine) *tree.Element {
-	r := p.start(m)
-	if r.field == nil {
-		fail(bip.BadField, "the field that %s refers to has been deleted; MOVE it to another first", p.name)
+	if r := p.start(m); r.field != nil {
+		return r.field
 	}
-	return r.field
+	return m.temporary().AppendFolder("")
 }
 
 // make returns the field, creating it and its ancestors if need be.

@@ -64,7 +64,7 @@ func (c *compiler) transfers(parameter *syntax.Variable, argument syntax.Expr) (
 	}
 	if parameter.Direction != syntax.Out {
 		value := c.expression(argument)
-		in = func(m *machine, s *slot) { m.assign(s, convert(value(m), &parameter.Type.Target)) }
+		in = func(m *machine, s *slot) { m.assign(s, m.convert(value(m), &parameter.Type.Target)) }
 	}
 	if parameter.Direction != syntax.In {
 		store := c.store(p)
@@ -130,7 +130,7 @@ func (c *compiler) returnStatement(s *syntax.Return) statement {
 		result = func(m *machine) item { return m.outliving(content(m)) }
 	default:
 		value := c.expression(s.Value)
-		result = func(m *machine) item { return item{value: convert(value(m), &returns.Target)} }
+		result = func(m *machine) item { return item{value: m.convert(value(m), &returns.Target)} }
 	}
 	return func(m *machine) outcome {
 		m.result = result(m)

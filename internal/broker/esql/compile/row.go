@@ -144,7 +144,9 @@ func (m *machine) build(row *tree.Element, cells []cell) {
 		for j := range len(c.places) - 1 {
 			parent = c.places[j].make(parent, tree.TypeName)
 		}
-		if c.one != nil {
+		if c.one != nil && last.match.AnyName && last.index == nil { // AS * names it after its source
+			m.fill(parent.Append(typeFor(parent, &last.match, c.item.genericType()), last.match.Namespace, "", null), c.item, &c.naming)
+		} else if c.one != nil {
 			m.fill(last.make(parent, c.item.genericType()), c.item, &c.naming)
 		}
 		for _, it := range c.items {

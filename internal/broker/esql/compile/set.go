@@ -3,6 +3,7 @@ package compile
 import (
 	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
+	"github.com/sluicemq/sluice/internal/broker/format/json"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
@@ -140,6 +141,8 @@ func copyField(dst, src *tree.Element, written *syntax.Identity) {
 		switch special := src.Type() != src.Type().Generic(); {
 		case (written.AnyName || special && generic == tree.TypeName) && dst.Parser() == src.Parser():
 			t = src.Type()
+		case t == json.Array && dst.Parser() == src.Parser() && !hasOnlyItems(src): // its members would lose their names
+			t = src.Type()
 		case t != generic && (t == tree.TypeName || t == tree.TypeNameValue) && dst.ScalarType() == tree.TypeNameValue:
 			t = generic
 		}
@@ -148,6 +151,10 @@ func copyField(dst, src *tree.Element, written *syntax.Identity) {
 		dst.SetIdentity(t, namespace, name)
 	}
 	dst.CopyFrom(src)
+}
+
+func hasOnlyItems(folder *tree.Element) bool {
+	return folder.Type().Generic() == tree.TypeName && folder.Count(&tree.Match{Name: "Item"}) == folder.Count(&tree.Match{AnyName: true, AnyNamespace: true})
 }
 
 // storeList compiles the replacing of the fields of a list. The old ones go last, as they may be the sources.

@@ -62,7 +62,7 @@ type global struct {
 	initialise     func(*machine, *slot)
 }
 
-// The states of a global, which is initialised when it is first used.
+// The states of a global. One that is needed before its turn is initialised then.
 const (
 	unset = iota
 	initialising
@@ -121,10 +121,10 @@ func (c *compiler) read(v *syntax.Variable) expression {
 func (c *compiler) write(v *syntax.Variable) func(*machine, tree.Value) {
 	to := &v.Type.Target
 	if g := c.globals[v]; v.Shared {
-		return func(m *machine, value tree.Value) { m.cell(g).Value = lasting(convert(value, to)) }
+		return func(m *machine, value tree.Value) { m.cell(g).Value = lasting(m.convert(value, to)) }
 	}
 	slot := c.slot(v)
-	return func(m *machine, value tree.Value) { m.assign(slot(m), convert(value, to)) }
+	return func(m *machine, value tree.Value) { m.assign(slot(m), m.convert(value, to)) }
 }
 
 func (c *compiler) initialiser(v *syntax.Variable) func(*machine, *slot) {
@@ -143,7 +143,7 @@ func (c *compiler) initialiser(v *syntax.Variable) func(*machine, *slot) {
 				return
 			}
 		}
-		m.assign(s, convert(value(m), to))
+		m.assign(s, m.convert(value(m), to))
 	}
 }
 
@@ -182,11 +182,12 @@ func fits(v tree.Value, to *functions.Target) bool {
 	return v.Kind() == to.Kind && to.Precision == 0 && to.Qualifier == tree.Qualifier{} || to.Kind == tree.KindNull
 }
 
-func convert(v tree.Value, to *functions.Target) tree.Value {
+// convert casts by the run's clock, from which a DATE takes its time of day.
+func (m *machine) convert(v tree.Value, to *functions.Target) tree.Value {
 	if fits(v, to) || v.IsNull() {
 		return v
 	}
-	return functions.CastTo(nil, []tree.Value{v}, *to, functions.Clauses{})
+	return functions.Assign(&m.functions, v, *to)
 }
 
 func (c *compiler) converted(e syntax.Expr, kind tree.Kind) expression {
@@ -194,7 +195,7 @@ func (c *compiler) converted(e syntax.Expr, kind tree.Kind) expression {
 	return func(m *machine) tree.Value {
 		v := value(m)
 		if v.Kind() != kind {
-			return m.made(functions.Cast(v, kind))
+			return m.made(m.convert(v, &functions.Target{Kind: kind}))
 		}
 		return v
 	}

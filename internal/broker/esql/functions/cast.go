@@ -40,7 +40,15 @@ type Clauses struct{ CCSID, Encoding, Format tree.Value }
 
 func (w *Clauses) hasCodePage() bool { return !w.CCSID.IsNull() || !w.Encoding.IsNull() }
 
-// Cast is CAST(v AS kind). Assignment to a variable converts in the same way.
+// Assign is CAST(v AS to) without clauses, which is how a variable takes a value.
+func Assign(c *Context, v tree.Value, to Target) tree.Value {
+	if v.IsNull() || to.Kind == tree.KindNull {
+		return v
+	}
+	return cast(c, v, to)
+}
+
+// Cast is Assign where the time of day does not matter.
 func Cast(v tree.Value, kind tree.Kind) tree.Value {
 	if v.Kind() == kind || v.IsNull() {
 		return v
@@ -48,7 +56,7 @@ func Cast(v tree.Value, kind tree.Kind) tree.Value {
 	return cast(nil, v, Target{Kind: kind})
 }
 
-// CastTo is CAST(sources AS to ...), and assignment to a variable of that type.
+// CastTo is CAST(sources AS to ...).
 // As in IBM's broker, a clause that means nothing to the two types has no effect.
 func CastTo(c *Context, sources []tree.Value, to Target, with Clauses) tree.Value {
 	if len(sources) > 1 {

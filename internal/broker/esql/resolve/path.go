@@ -27,9 +27,9 @@ func (r *resolver) path(p *syntax.Path) (Head, bool) {
 	if unit := r.Globals[head.Variable]; unit != nil {
 		r.use(unit)
 	}
-	if head.Tree == OutputRoot && len(p.Steps) > 0 {
+	if (head.Tree == OutputRoot || head.Tree == InputRoot) && len(p.Steps) > 0 {
 		if name, _ := p.Steps[0].Plain(); parsers.Missing(name) {
-			r.missing(p.Steps[0].Pos(), "the "+name+" parser")
+			r.missing(p.Steps[0].Pos(), "the "+name+" parser", head.Tree == OutputRoot)
 		}
 	}
 	r.Paths[p] = r.column(p, head)
@@ -37,9 +37,11 @@ func (r *resolver) path(p *syntax.Path) (Head, bool) {
 }
 
 func (r *resolver) steps(steps []*syntax.Step) {
-	for _, step := range steps {
+	for i, step := range steps {
 		r.identity(&step.Identity)
-		r.scalar(step.Index)
+		if r.scalar(step.Index); step.List && i < len(steps)-1 {
+			r.invalid(step.Pos(), "[] can only end a path; to take a field from each member, use SELECT ITEM")
+		}
 	}
 }
 
@@ -64,7 +66,7 @@ func (r *resolver) head(p *syntax.Path) (Head, bool) {
 			return head, true
 		}
 	}
-	if v := r.soleSource(); v != nil && hidden == nil {
+	if v := r.soleSource(p); v != nil && hidden == nil {
 		first := &syntax.Step{Node: p.Node, List: p.HeadList, Identity: syntax.Identity{Name: &syntax.Word{Node: p.Node, Text: p.Head}}}
 		return Head{Variable: v, Steps: slices.Concat([]*syntax.Step{first}, p.Steps)}, true
 	}
@@ -75,7 +77,7 @@ func (r *resolver) head(p *syntax.Path) (Head, bool) {
 func (r *resolver) builtIn(p *syntax.Path, name string) (Head, bool) {
 	if value, ok := functions.Constant(name); ok {
 		if name == "ValidateContent" || name == "ValidateValue" || name == "ValidateContentAndValue" {
-			r.missing(p.Pos(), "validation")
+			r.missing(p.Pos(), "validation", true)
 		}
 		return Head{Constant: value}, true
 	}
@@ -135,7 +137,11 @@ func (r *resolver) word(e syntax.Expr, role syntax.Role) bool {
 func (r *resolver) fieldPath(p *syntax.Path) bool {
 	head, ok := r.path(p)
 	if ok && !head.IsField() {
-		r.unresolved(p.Pos(), "%s is a scalar, and a field is needed here", p.Head)
+		if v := head.Variable; v != nil && v.Name != p.Head && len(p.Steps) == 0 {
+			r.unsupported(p.Pos(), "moving a reference to a scalar variable", "%s refers to the scalar %s, and cannot be moved", p.Head, v.Name)
+		} else {
+			r.unresolved(p.Pos(), "%s is a scalar, and a field is needed here", p.Head)
+		}
 	}
 	return head.IsField()
 }
@@ -179,5 +185,7 @@ func (r *resolver) listTarget(p *syntax.Path) {
 func (r *resolver) writable(at *finding.Position, name string, head Head) {
 	if v := head.Variable; head.Tree == NoTree && (v == nil || v.Constant && v.Type.Role != syntax.Reference) {
 		r.invalid(at, "%s is a constant", name)
+	} else if (head.Tree == InputRoot || head.Tree == InputBody) && r.module != nil && r.module.Kind == syntax.Compute {
+		r.warn(at, "this changes the input message, also for earlier nodes and for the catch and failure terminals")
 	}
 }

@@ -195,11 +195,16 @@ func (r *resolver) column(p *syntax.Path, head Head) Head {
 }
 
 // soleSource returns the correlation name that an unqualified column belongs to, or nil.
-func (r *resolver) soleSource() *syntax.Variable {
-	if n := len(r.queries); n > 0 && len(r.queries[n-1].From) == 1 {
-		return r.queries[n-1].From[0].Variable
+func (r *resolver) soleSource(column *syntax.Path) *syntax.Variable {
+	if len(r.queries) == 0 || len(r.queries[len(r.queries)-1].From) != 1 {
+		return nil
 	}
-	return nil
+	q := r.queries[len(r.queries)-1]
+	v := q.From[0].Variable
+	if named := v.At != *q.From[0].Rows.Pos(); named && q.plan == nil {
+		r.warn(column.Pos(), "%s is not declared, so it is taken for %s.%s", column.Head, v.Name, column.Head)
+	}
+	return v
 }
 
 func (r *resolver) selection(s *syntax.Select) {

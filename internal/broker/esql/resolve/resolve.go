@@ -17,6 +17,7 @@ type resolver struct {
 	labels  []label
 	queries []*query // those that are open, the innermost last
 	hints   int      // given so far
+	noted   map[featureUse]bool
 
 	evalLimit int // the end of the slots that the text of an EVAL may use
 }
@@ -79,15 +80,29 @@ func (r *resolver) warn(at *finding.Position, format string, args ...any) {
 	r.Findings.Add(*at, finding.Warning, format, args...)
 }
 
-// missing notes, once for each unit, ESQL that is sound but relies on a part of the broker that is not there.
-func (r *resolver) missing(at *finding.Position, feature string) {
-	for _, f := range r.unit.Missing {
-		if f.Feature == feature {
-			return
-		}
+// missing notes, once for each unit, ESQL that is sound but relies on a part of the broker that
+// is not there. Code that only reads a parser's folder can run, and finds none.
+func (r *resolver) missing(at *finding.Position, feature string, stops bool) {
+	use := featureUse{r.unit, feature, stops}
+	if r.noted[use] {
+		return
 	}
-	r.unit.Missing.Add(*at, finding.Unsupported, "not supported: %s", feature).Feature = feature
-	r.Findings = append(r.Findings, Unmet(*at, feature))
+	if r.noted == nil {
+		r.noted = map[featureUse]bool{}
+	}
+	warning := Unmet(*at, feature)
+	if r.noted[use] = true; stops {
+		r.unit.Missing.Add(*at, finding.Unsupported, "not supported: %s", feature).Feature = feature
+	} else {
+		warning.Message = feature + " is not supported, so no message has this folder"
+	}
+	r.Findings = append(r.Findings, warning)
+}
+
+type featureUse struct {
+	unit    *Unit
+	feature string
+	stops   bool
 }
 
 // Unmet returns the warning that sound ESQL needs a feature that its host lacks.
@@ -143,7 +158,7 @@ func (r *resolver) use(u *Unit) {
 
 func (r *resolver) declareMembers(m *syntax.Members) {
 	for _, v := range m.Variables {
-		r.Globals[v] = &Unit{Variable: v, OfSchema: r.scope.outer == nil}
+		r.Globals[v] = &Unit{Variable: v, OfSchema: r.scope.outer == nil, Order: len(r.Globals)}
 		if other := r.scope.variables[v.Name]; other != nil && !sameConstant(v, other) {
 			r.ambiguous(r.Globals[v], r.Globals[other], v.Pos(), v.Name, other.At)
 		}
@@ -212,7 +227,7 @@ func (r *resolver) declare(s *syntax.Declare) {
 			r.invalid(v.Pos(), "EVAL cannot declare a SHARED or EXTERNAL variable")
 		case v.Shared || v.External: // it outlives the routine, so it sees none of its variables
 			unit, scope := r.unit, r.scope
-			r.unit, r.scope = &Unit{Variable: v}, r.scope.global()
+			r.unit, r.scope = &Unit{Variable: v, Order: len(r.Globals)}, r.scope.global()
 			r.Globals[v] = r.unit
 			r.initial(v)
 			r.unit, r.scope = unit, scope

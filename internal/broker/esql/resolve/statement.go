@@ -214,7 +214,7 @@ func (r *resolver) create(s *syntax.Create) {
 	if literal, ok := s.Domain.(*syntax.Literal); ok && literal.Value.Kind() == tree.KindCharacter {
 		switch name := literal.Value.Text(); {
 		case parsers.Missing(name):
-			r.missing(literal.Pos(), "the "+name+" parser")
+			r.missing(literal.Pos(), "the "+name+" parser", true)
 		case name != "" && !parsers.Known(name):
 			r.unresolved(literal.Pos(), "there is no domain %s%s", name, r.hint(name, parsers.Names))
 		}

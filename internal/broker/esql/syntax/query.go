@@ -9,9 +9,11 @@ func (p *parser) selection(at Node) Expr {
 			s.Item = p.expr()
 		}
 		p.expect(")")
-		if p.accept("AS") { // the result is a scalar, and has no name
-			p.step()
+		if p.at("AS", ",") {
+			p.fail(p.node().At, "%s gives one value, which has no name and no other column beside it", s.Aggregate)
 		}
+	case p.at("DISTINCT") && p.peek(1).kind == word && following != "AS" && following != "FROM":
+		p.fail(p.node().At, "ESQL has no DISTINCT; use PASSTHRU")
 	case p.at("ITEM") && following != "." && following != "," && following != "AS" && following != "FROM":
 		p.next()
 		s.Item = p.expr()
