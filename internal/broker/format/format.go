@@ -92,7 +92,8 @@ func Write(buffer []byte, folder *tree.Element, options Options) (data []byte, e
 		return nil, bip.New(bip.UnknownDomain,
 			"the folder %q is not in a domain that can be written; use one of %v", folder.Name(), Names())
 	}
-	if b, ok := folder.Source().(*Body); ok && b.Domain == domain && options.Mode != FolderBitStream && (len(b.Data) == 0 || sameEncoding(b.Options, options)) {
+	b, untouched := folder.Source().(*Body)
+	if untouched && b.Domain == domain && options.Mode != FolderBitStream && (len(b.Data) == 0 || sameEncoding(b.Options, options)) {
 		return b.Data, nil
 	}
 	return domain.Write(buffer[:0], folder, options)

@@ -74,7 +74,7 @@ func (g *generator) element(depth int, declarations string) {
 	if strings.Contains(g.oneOf(">", ">", ">", " >", "/>", " />"), "/") {
 		return
 	}
-	inContent := append(remarks, "<![CDATA[]]>", "<![CDATA[<&]]\r\n]]>", `"'`)
+	inContent := append([]string{"<![CDATA[]]>", "<![CDATA[<&]]\r\n]]>", `"'`}, remarks...)
 	if g.hasEntities {
 		inContent = append(inContent, "&markup;")
 	}

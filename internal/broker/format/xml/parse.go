@@ -104,11 +104,10 @@ func parse(folder *tree.Element, text string, s Settings, inParts *sizes) (err e
 }
 
 // add appends a child with a text value, unless there is nothing to build under.
-func add(parent *tree.Element, t tree.Type, name, text string) *tree.Element {
-	if parent == nil {
-		return nil
+func add(parent *tree.Element, t tree.Type, name, text string) {
+	if parent != nil {
+		parent.Append(t, "", name, tree.Character(text))
 	}
-	return parent.Append(t, "", name, tree.Character(text))
 }
 
 func addFolder(parent *tree.Element, t tree.Type, name string) *tree.Element {
