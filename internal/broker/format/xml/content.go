@@ -65,7 +65,7 @@ func (p *parser) pass(t *tag, depth int) {
 		return
 	}
 	f, index := frame{depth: depth}, len(p.extents)
-	measured := p.checking && len(p.open) == 0
+	measured := p.checking && len(p.open) == 0 && depth <= deepestPart
 	if measured {
 		p.extents = append(p.extents, extent{start: t.start})
 	}

@@ -27,6 +27,9 @@ func isLarge(text string) bool {
 	return len(text) > largeLength || len(text) > largeTags && strings.Count(text, "<") > largeTags
 }
 
+// deepestPart keeps the chain of surroundings short. What lies deeper is built with its parent.
+const deepestPart = 32
+
 type sizes struct {
 	batch  int // the text that one step turns into children; an element of this length is large
 	record int // a shorter element is cheaper to build than to defer
