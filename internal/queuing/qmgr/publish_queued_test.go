@@ -337,3 +337,22 @@ func TestQueuedCommandsTakeEffectOnceThroughPowerLosses(t *testing.T) {
 		}
 	})
 }
+
+func TestSubscribersOfEachFormShareOneBody(t *testing.T) {
+	queuedScenario(t, func(r queuedRig) {
+		const subscribers, size = 50, 512 << 10
+		for i := range subscribers {
+			r.subscribe("a", fmt.Sprint("reader ", i))
+			r.command("RegSub MQPSTopic a MQPSQName Q MQPSRegOpts CorrelAsId", 0, correlation(id(fmt.Sprint(i))))
+		}
+		body, before := strings.Repeat("x", size), r.disk.Used()
+		r.publish("a", body, retaining)
+		if grown := r.disk.Used() - before; grown > 10*size {
+			r.Fatalf("the disk grew by %d bodies", grown/size)
+		}
+		r.losePower()
+		r.equal(r.depth(), subscribers)
+		r.equal(strings.HasSuffix(string(r.take("Q").Body), body), true)
+		r.equal(r.drain(r.subscribe("a", "reader 7").Queue())[0] == body, true)
+	})
+}

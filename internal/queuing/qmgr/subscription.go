@@ -44,90 +44,7 @@ type subscription struct {
 	expiry  *chore
 }
 
-// terms say what a subscription is. Once in use they are replaced, never changed.
-// The store holds those of a durable subscription, in JSON.
-type terms struct {
-	ID             mq.ID               `json:"id"`
-	Name           string              `json:"name"`
-	Options        mq.SubscribeOptions `json:"options"`
-	Administrative bool                `json:"administrative,omitzero"`
-	Shared         bool                `json:"shared,omitzero"`
-	Registration   *registration       `json:"registration,omitzero"` // if a queued command made it
-
-	TopicObject string `json:"topicObject,omitzero"`
-	TopicString string `json:"topicString,omitzero"`
-	Topic       string `json:"topic"` // the two, joined when it was made
-	Selector    string `json:"selector,omitzero"`
-	Level       int32  `json:"level"`
-
-	Queue        string `json:"queue"`
-	QueueManager string `json:"queueManager,omitzero"`
-	temporary    *queue // the queue, if it is temporary; the subscription cannot outlast it
-
-	User            string   `json:"user,omitzero"`
-	UserData        string   `json:"userData,omitzero"`
-	Priority        int32    `json:"priority"`
-	Properties      int32    `json:"properties"` // PSPROP
-	CorrelationID   mq.ID    `json:"correlationId,omitzero"`
-	AccountingToken [32]byte `json:"accountingToken,omitzero"`
-	ApplIdentity    string   `json:"applIdentity,omitzero"`
-
-	Expiry  int32     `json:"expiry"`
-	Expires time.Time `json:"expires,omitzero"`
-	Created time.Time `json:"created"`
-	Altered time.Time `json:"altered"`
-
-	// See retained.go.
-	Serial  uint64      `json:"serial"`
-	Settled store.Token `json:"settled,omitzero"`
-
-	// Ended marks the record of a subscription whose managed queue is still to be deleted.
-	Ended bool `json:"ended,omitzero"`
-}
-
-// A group is the subscriptions that get one copy between them, and an interest tells them apart.
-type (
-	group struct {
-		to            mq.Destination
-		correlationID mq.ID
-	}
-	interest struct{ topic, selector string }
-)
-
 func (s *subscription) terms() *terms { return s.current.Load() }
-
-func (t *terms) has(options mq.SubscribeOptions) bool { return t.Options&options != 0 }
-
-func (t *terms) destination() mq.Destination {
-	return mq.Destination{Queue: t.Queue, QueueManager: t.QueueManager}
-}
-
-func (t *terms) group() group { return group{t.destination(), t.CorrelationID} }
-
-func (t *terms) interest() interest { return interest{t.Topic, t.Selector} }
-
-func (t *terms) key() string { return subscriptionPrefix + t.ID.String() }
-
-func (t *terms) String() string {
-	if t.Name == "" {
-		return fmt.Sprintf("the subscription to %.200s", t.Topic)
-	}
-	return fmt.Sprintf("subscription '%.200s'", t.Name)
-}
-
-func (t *terms) scheme() topic.Scheme {
-	if t.has(mq.SubscribeCharacterWildcards) {
-		return topic.Characters
-	}
-	return topic.Levels
-}
-
-// expireIn sets the lifetime, in tenths of a second from now.
-func (t *terms) expireIn(expiry int32) {
-	if t.Expiry, t.Expires = expiry, (time.Time{}); expiry != mq.ExpiryUnlimited {
-		t.Expires = time.Now().Add(time.Duration(expiry) * expiryUnit)
-	}
-}
 
 // isOver is true from the moment that a subscription should end, which may be before it has been removed.
 func (s *subscription) isOver() bool {
@@ -240,13 +157,6 @@ func (ps *pubsub) write(b *batch, s *subscription, t *terms) {
 	})
 }
 
-func (t *terms) storeIn(b *batch) {
-	if t.has(mq.SubscribeDurable) {
-		data, _ := json.Marshal(t) // it fails only for types that terms do not have
-		b.txn.Set(t.key(), data)
-	}
-}
-
 // end has b remove a subscription.
 func (ps *pubsub) end(b *batch, s *subscription) {
 	last := *s.terms()
@@ -348,8 +258,8 @@ func (ps *pubsub) reap(s *subscription) {
 // checkDestination refuses a queue that can never take a subscription's publications.
 // One that does not exist may yet be defined.
 func (m *Manager) checkDestination(t *terms) error {
-	if err := object.CheckName(t.Queue); err != nil {
-		return mq.Errorf(mq.ErrInvalidDestination, "%s needs a queue, or must be managed: %w", t, err)
+	if object.CheckName(t.Queue) != nil {
+		return mq.Errorf(mq.ErrInvalidDestination, "%s has no queue; name one in DEST, or give DESTCLAS(MANAGED)", t)
 	}
 	r, err := m.resolve(t.destination())
 	switch t.temporary = nil; {

@@ -104,6 +104,9 @@ func (m *Manager) DefineSubscription(name string, attributes mq.Attributes, repl
 	if name == "" {
 		return mq.Errorf(mq.ErrSubscriptionName, "an administrative subscription needs a name")
 	}
+	if defined[mq.AttrTopicName].Text+defined[mq.AttrTopicString].Text == "" {
+		return mq.Errorf(mq.ErrTopicString, "subscription '%.200s' has no topic; give TOPICSTR, TOPICOBJ, or both", name)
+	}
 	return ps.changeDurably(func(b *batch) (err error) {
 		if s := ps.named(name); s != nil && replace {
 			return ps.alter(b, s, defined)
