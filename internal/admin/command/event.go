@@ -16,7 +16,9 @@ func (c *call) origin() qmgr.EventOrigin {
 // announceCommand gives the event of a command that has succeeded.
 func (c *call) announceCommand() {
 	code, parameters := c.toPCF()
-	c.manager.CommandEvent(c.origin(), qmgr.CommandRun{Code: code, Display: c.Verb == Display, MQSC: c.Source, Type: c.Type, Parameters: parameters})
+	c.manager.CommandEvent(c.origin(), qmgr.CommandRun{
+		Code: code, Display: c.Verb == Display, WasReported: c.reported, MQSC: c.Source, Type: c.Type, Parameters: parameters,
+	})
 }
 
 // announceChange gives the configuration event of the object that d names, which was

@@ -38,9 +38,10 @@ var ErrNoChange = errors.New("nothing changed")
 type call struct {
 	*Executor
 	Command
-	form   *Form
-	caller Caller
-	note   string
+	form     *Form
+	caller   Caller
+	note     string
+	reported bool // CMDEV was on when it began
 }
 
 // Execute runs c. A change is on disk when it returns, and has one response.
@@ -52,7 +53,7 @@ func (e *Executor) Execute(caller Caller, c Command) iter.Seq2[Response, error] 
 	if err != nil {
 		return only(Response{}, err)
 	}
-	run := &call{Executor: e, Command: c, form: form, caller: caller, note: c.Note()}
+	run := &call{Executor: e, Command: c, form: form, caller: caller, note: c.Note(), reported: e.manager.ReportsCommands()}
 	if form.list != nil {
 		return run.display
 	}

@@ -53,6 +53,9 @@ func Run(t *testing.T, harness Harness) {
 		convertCases,
 		listCases,
 		callbackCases,
+		xaCases,
+		triggerCases,
+		eventCases,
 		publishCases,
 		subscribeCases,
 	) {

@@ -109,8 +109,9 @@ func attributeParameters(t *object.Type, attributes mq.Attributes) (parameters p
 
 // A CommandRun is a command that has succeeded.
 type CommandRun struct {
-	Code    int32 // MQCMD_
-	Display bool  // it changed nothing
+	Code        int32 // MQCMD_
+	Display     bool  // it changed nothing
+	WasReported bool  // ReportsCommands was true before it, so that switching CMDEV off is seen
 
 	// It came as MQSC, whose passwords the caller has masked, or else as PCF.
 	MQSC       string
@@ -118,9 +119,12 @@ type CommandRun struct {
 	Parameters mq.Attributes
 }
 
+// ReportsCommands says whether CMDEV is on.
+func (m *Manager) ReportsCommands() bool { return m.reports(mq.AttrCommandEvent) }
+
 // CommandEvent reports a command, if CMDEV says so.
 func (m *Manager) CommandEvent(origin EventOrigin, run CommandRun) {
-	if control := m.limit(mq.AttrCommandEvent); control == 0 || control == mq.CommandEventNoDisplay && run.Display {
+	if control := m.limit(mq.AttrCommandEvent); control == 0 && !run.WasReported || control == mq.CommandEventNoDisplay && run.Display {
 		return
 	}
 	reason, data := mq.EventCommandMQSC, pcf.Parameters{pcf.Text(idCommandText, run.MQSC)}

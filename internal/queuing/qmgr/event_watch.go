@@ -31,7 +31,7 @@ func watchSettingsOf(attributes mq.Attributes) watchSettings {
 
 // queueWatch is what triggers and events keep for each queue.
 type queueWatch struct {
-	lastTrigger atomic.Int64 // nanoseconds after Manager.started, or 0
+	lastTrigger atomic.Int64 // its Manager.uptime, or 0
 	listedUnder string       // in Manager.served; under Manager.listing
 	unsaved     atomic.Bool  // switchOver has changed attributes that are not stored yet
 

@@ -71,12 +71,15 @@ func (b *batch) triggerOnPut(q *queue, s *settings, priority int, reached store.
 	}
 }
 
+// uptime counts nanoseconds from 1, whatever is done to the clock.
+func (m *Manager) uptime() int64 { return 1 + int64(time.Since(m.started)) }
+
 func (m *Manager) sinceTrigger(q *queue) time.Duration {
 	last := q.watch.lastTrigger.Load()
 	if last == 0 {
 		return math.MaxInt64
 	}
-	return time.Since(m.started) - time.Duration(last)
+	return time.Duration(m.uptime() - last)
 }
 
 // triggerOnWaiting causes one trigger message if enough messages are waiting on q.
@@ -152,7 +155,7 @@ func (m *Manager) fire(q *queue, s *settings) *mq.Message {
 	if t.kind == mq.TriggerDepth && !m.switchOver(q, mq.AttrTriggerControl, 1, mq.Attributes{mq.AttrTriggerControl: {}}) {
 		return nil
 	}
-	q.watch.lastTrigger.Store(max(1, int64(time.Since(m.started))))
+	q.watch.lastTrigger.Store(m.uptime())
 	message := mq.NewMessage(body.Bytes())
 	mqheader.Native(mqheader.FormatTrigger).SetIn(&message.Descriptor)
 	message.Persistence = mq.NotPersistent
