@@ -53,7 +53,7 @@ func prepareFolder(config Config) error {
 // openUsers makes sure that there is a user admin. After the first start it
 // writes nothing, unless it is given a new password.
 func (s *Server) openUsers(ctx context.Context) (*auth.Users, error) {
-	conn, err := s.manager.Connect(mq.ConnectOptions{ApplName: "sluice"}) // lasts as long as the queue manager
+	conn, err := s.manager.Connect(mq.ConnectOptions{ApplName: "users", ApplType: mq.ApplTypeManager}) // lasts as long as the queue manager
 	if err != nil {
 		return nil, err
 	}

@@ -144,10 +144,7 @@ func (c *call) removeAuthorities(deleted object.Definition) error {
 	if deleted.Type == object.ClientChannel {
 		objectType = "CLNTCONN"
 	}
-	var records []object.Definition
-	for d := range c.listIDs(object.Authority, c.manager.ObjectIDs(object.Authority, deleted.Name()+"\n"+objectType+"\n")) {
-		records = append(records, d)
-	}
+	records := slices.Collect(c.cataloged(object.Authority, deleted.Name()+"\n"+objectType+"\n"))
 	if records == nil {
 		return nil
 	}
@@ -158,7 +155,7 @@ func (c *call) listAuthorities() iter.Seq2[object.Definition, error] {
 	return func(yield func(object.Definition, error) bool) {
 		profile, exact := c.profile(), c.Parameter(object.AuthorityMatch).Int&object.MatchExactProfile != 0
 		principals, groups := c.Parameter(object.Principals).List(), c.Parameter(object.Groups).List()
-		for d := range c.listIDs(c.Type, c.manager.ObjectIDs(c.Type, "")) {
+		for d := range c.cataloged(c.Type, "") {
 			entities := principals
 			if d.Attributes[object.AuthorityEntityType.Selector].Int == object.EntityGroup {
 				entities = groups

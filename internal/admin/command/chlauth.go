@@ -44,7 +44,7 @@ func (c *call) setRule() error {
 	}
 	if c.Parameter(object.Action).Int == object.ActionRemoveAll {
 		var all []object.Definition
-		for old := range c.listIDs(c.Type, c.manager.ObjectIDs(c.Type, c.Name+"\n")) {
+		for old := range c.cataloged(c.Type, c.Name+"\n") {
 			if old.Type == c.Type {
 				all = append(all, old)
 			}
@@ -131,7 +131,7 @@ func (c *call) listRules() iter.Seq2[object.Definition, error] {
 			yield(object.Definition{}, NotSupported("MATCH(RUNCHECK)", noChannels+", so no rule is ever applied").about(object.RuleMatch))
 			return
 		}
-		for d := range c.listIDs(c.Type, c.manager.ObjectIDs(c.Type, "")) {
+		for d := range c.cataloged(c.Type, "") {
 			fits := d.Name() == c.Name || match != object.MatchExact && covers(c.Name, d.Name()) || match == object.MatchAll && covers(d.Name(), c.Name)
 			if fits && !yield(withoutIdleFields(d), nil) {
 				return

@@ -10,10 +10,10 @@ import (
 
 // find returns the object that a name means in a command about type t.
 func (c *call) find(t *object.Type, name string) (object.Definition, error) {
-	switch {
-	case t == object.Manager:
+	switch t {
+	case object.Manager:
 		name = c.manager.Name()
-	case t == object.ClientChannel:
+	case object.ClientChannel:
 		name = t.New(name).ID()
 	}
 	return c.shelf(t).get(name)

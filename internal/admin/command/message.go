@@ -133,7 +133,7 @@ func absent(t *object.Type, name string) *Error {
 	case object.ChannelRule:
 		e.Message, e.Reason = Message{"AMQ8884E", "Channel authentication record not found."}, mq.ErrChannelAuthNotFound
 	case object.Authority:
-		e = failure(notFound, mq.ErrNoneFound, "no authority record matches; DISPLAY AUTHREC lists them all")
+		e = failure(notFound, mq.ErrNoneFound, "no authority record matches")
 	case object.Subscription, object.SubscriptionStatus:
 		e.Reason = mq.ErrNoSubscription
 	case object.QueueStatus:
@@ -147,7 +147,7 @@ func absent(t *object.Type, name string) *Error {
 	case object.ChannelStatus:
 		e = failure(Message{"AMQ8420I", "Channel Status not found."}, mq.ErrChannelStatusNotFound, "%s", noChannels)
 	case object.ListenerStatus:
-		e.Reason, e.Detail = mq.ErrListenerStatusNotFound, errors.New(noChannels)
+		e = failure(e.Message, mq.ErrListenerStatusNotFound, "%s", noChannels)
 	case object.ServiceStatus:
 		e.Reason, e.Detail = mq.ErrServiceStatusNotFound, fmt.Errorf("no running service of SERVTYPE(SERVER) matches %s", name)
 	}

@@ -47,9 +47,8 @@ func (e *Executor) controlled(wanted func(control int32) bool) (services []objec
 	if e.services == nil {
 		return nil
 	}
-	for _, name := range e.manager.ObjectIDs(object.Service, "") {
-		d, found := e.manager.Object(object.Service, name)
-		if found && wanted(d.Attributes[object.ServiceControl.Selector].Int) && name != object.Service.Default {
+	for d := range e.cataloged(object.Service, "") {
+		if wanted(d.Attributes[object.ServiceControl.Selector].Int) && d.Name() != object.Service.Default {
 			services = append(services, d)
 		}
 	}

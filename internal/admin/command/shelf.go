@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 
@@ -57,6 +58,17 @@ func (s catalog) write(d, old object.Definition) error {
 
 func (s catalog) remove(d object.Definition, _ Command) error {
 	return s.manager.ChangeObjects(nil, []object.Definition{d})
+}
+
+// cataloged gives a family's objects in the catalog whose ids start with prefix.
+func (e *Executor) cataloged(t *object.Type, prefix string) iter.Seq[object.Definition] {
+	return func(yield func(object.Definition) bool) {
+		for _, id := range e.manager.ObjectIDs(t, prefix) {
+			if d, found := e.manager.Object(t, id); found && !yield(d) {
+				return
+			}
+		}
+	}
 }
 
 type queues struct{ manager *qmgr.Manager }

@@ -165,8 +165,8 @@ func isTransient(r command.Response) bool {
 }
 
 // alwaysDumped holds the attributes that a script must give, or whose default
-// in Sluice is not IBM's. A dump then means the same to both.
-const alwaysDumped = "DEFPSIST TOPICSTR DEFTYPE TRPTYPE DEADQ CCSID CONNAUTH CHLAUTH USERSRC"
+// in Sluice is not that of every IBM MQ. A dump then means the same to both.
+const alwaysDumped = "DEFPSIST TOPICSTR DEFTYPE TRPTYPE DEADQ CCSID CONNAUTH CHLAUTH USERSRC ADOPTCTX CHCKCLNT CONTROL"
 
 // clauses returns an object's command in parts. A part that starts with * is a comment.
 func (d *dumper) clauses(r command.Response) []string {
@@ -222,19 +222,19 @@ func authorityClauses(r command.Response) []string {
 }
 
 func (d *dumper) write(clauses []string) error {
-	text := clauses[0]
+	parts := clauses[:1:1]
 	for _, clause := range clauses[1:] {
 		comment, isComment := strings.CutPrefix(clause, "*")
 		switch {
 		case d.OneLine && isComment:
 		case d.OneLine:
-			text += " " + clause
+			parts = append(parts, " ", clause)
 		case isComment:
-			text += " +\n*  " + comment
+			parts = append(parts, " +\n*  ", comment)
 		default:
-			text += " +\n   " + clause
+			parts = append(parts, " +\n   ", clause)
 		}
 	}
-	_, err := fmt.Fprintln(d.out, text)
+	_, err := fmt.Fprintln(d.out, strings.Join(parts, ""))
 	return err
 }

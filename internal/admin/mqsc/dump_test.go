@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -96,7 +97,7 @@ func TestADumpRecreatesRandomDefinitions(t *testing.T) {
 func randomAttributes(random *rand.Rand, t *object.Type) mq.Attributes {
 	attributes := mq.Attributes{}
 	for _, a := range t.Attributes {
-		required := a.Selector == mq.AttrTopicString || strings.Contains("CONNAME XMITQ SHORTUSR OCSPURL", a.Name)
+		required := a.Selector == mq.AttrTopicString || slices.Contains(t.Required, a)
 		if a.Support == object.ReadOnly || a.Support == object.DefaultOnly || a.Secret || a.Name == "CLUSNL" || a.Name == "USAGE" || !required && random.IntN(2) == 0 {
 			continue
 		}
@@ -108,7 +109,7 @@ func randomAttributes(random *rand.Rand, t *object.Type) mq.Attributes {
 		case a.Kind == object.Name:
 			word = "n." + string(rune('a'+random.IntN(26)))
 		case a.Kind == object.Text:
-			word = []string{"'(", " é+", "a;b,", "*-"}[random.IntN(4)] + string(rune('a'+random.IntN(26)))
+			word = []string{"'(", " é+", "a;b,", "*-"}[random.IntN(4)] + strconv.Itoa(random.IntN(10_000))
 		case a.Choices != nil:
 			word = a.Choices[random.IntN(len(a.Choices))].Word
 		default:

@@ -117,6 +117,9 @@ func (r *request) parseName(p parameter) (err error) {
 	if !p.hasValue && r.form.Naming != command.Named {
 		return nil
 	}
+	if !p.hasValue {
+		return p.errorf("%s needs a name in parentheses, as in %s %s(name)", p.keyword, r.Verb, p.keyword)
+	}
 	r.Name, err = r.nameIn(p)
 	return err
 }
@@ -277,10 +280,10 @@ func (r *request) parseFilter(p parameter) (err error) {
 	}
 	item := *a
 	item.Items = 0
-	switch {
-	case a.Kind == object.Switch:
+	switch a.Kind {
+	case object.Switch:
 		item.Choices = []object.Choice{{Word: "YES", Value: 1}, {Word: "NO", Value: 0}}
-	case a.Kind == object.Integer: // any number may be compared
+	case object.Integer: // any number may be compared
 		item.Min, item.Max = 0, math.MaxInt32
 	}
 	if r.Where.Value, err = item.Parse(word); err != nil {

@@ -214,6 +214,8 @@ func (a *Attribute) Source(value mq.Value) string {
 	switch {
 	case a.Kind == Switch:
 		return words[0]
+	case a.Selector == mq.AttrTopicString && value.Text == "": // a blank is a topic
+		return a.Name + "('')"
 	case len(words) == 0 || words[0] == "":
 		return a.Name + "(' ')"
 	case a.Selector.IsText():

@@ -81,7 +81,7 @@ func (r *Runner) Start(d object.Definition) error {
 func (r *Runner) Stop(d object.Definition) error {
 	awaited, err := r.askToStop(d)
 	if err == nil {
-		awaited.endsWithin(stopTime)
+		awaited.await()
 	}
 	return err
 }
@@ -108,12 +108,10 @@ func (r *Runner) askToStop(d object.Definition) (awaited *program, err error) {
 	return server, err
 }
 
-func (p *program) endsWithin(limit time.Duration) bool {
+func (p *program) await() {
 	select {
 	case <-p.ended:
-		return true
-	case <-time.After(limit):
-		return false
+	case <-time.After(stopTime):
 	}
 }
 
@@ -131,7 +129,7 @@ func (r *Runner) Shutdown(services []object.Definition) {
 			r.mu.Unlock()
 			if server != nil && server.process.Kill() == nil {
 				r.logger.Warn("killed a service that did not stop", "service", d.Name(), "pid", server.PID)
-				server.endsWithin(stopTime)
+				server.await()
 			}
 		})
 	}
