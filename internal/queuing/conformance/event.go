@@ -110,7 +110,7 @@ var eventCases = []testCase{
 
 		a.q.drop(10)
 		a.reports(performanceEvents, "2225 2015=QM1 2002=Q 35=0 36=10 37=0 38=8")
-		a.server.Settle()
+		time.Sleep(time.Second) // for the switch to be stored
 		a.crash()
 		a.q.depthSwitches(1, 0, 1)
 	}},
@@ -139,11 +139,9 @@ var eventCases = []testCase{
 		DEFINE QALIAS(` + performanceEvents + `) TARGTYPE(TOPIC) TARGET(EVENTS)
 		DEFINE QLOCAL(WATCHER)
 		DEFINE SUB(S) TOPICOBJ(EVENTS) DEST(WATCHER) PSPROP(NONE)`, func(a *application) {
-		a.q.fill(8)
 		a.crash() // the alias must not be replaced at a start
-		a.q.drop(6)
-		all := a.events("WATCHER")
-		a.equal(all[len(all)-1].Reason, mq.EventQueueDepthLow)
+		a.q.fill(8)
+		a.reports("WATCHER", "2224 2015=QM1 2002=Q 35=0 36=8 37=8 38=0")
 	}},
 	{"CLEAR and expiry bring the depth low", "ALTER QMGR PERFMEV(ENABLED)\nDEFINE QLOCAL(L) MAXDEPTH(10) QDPLOEV(ENABLED)", func(a *application) {
 		low := a.open("L", mq.OpenOutput)
@@ -172,7 +170,7 @@ var eventCases = []testCase{
 		time.Sleep(5 * time.Second)
 		a.q.get(first, "2")
 		a.reports(performanceEvents, "2227 2015=QM1 2002=Q 35=5 36=3 37=1 38=2")
-		a.server.Settle()
+		time.Sleep(time.Second) // for the switch to be stored
 
 		a.crash()
 		time.Sleep(11 * time.Second)

@@ -133,7 +133,7 @@ var triggerCases = []testCase{
 		initiation.triggers("APP")
 		a.equal(app.inquire(mq.AttrTriggerControl).Int, int32(0))
 
-		a.server.Settle()
+		time.Sleep(time.Second) // for the switch to be stored
 		a.crash()
 		initiation, app = a.monitor()
 		initiation.triggers()
