@@ -20,6 +20,10 @@ type batch struct {
 	failure error
 	// ofTrigger marks the batch of a trigger message.
 	ofTrigger bool
+
+	// These save each put an allocation.
+	draft *mq.Message // nil while a put is using it
+	head  []byte
 }
 
 func (m *Manager) newBatch() *batch { return &batch{manager: m, txn: m.store.Begin()} }

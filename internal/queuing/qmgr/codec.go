@@ -105,16 +105,15 @@ type storedMessage struct {
 	timing
 }
 
-// encodeHead returns all of a stored message but its body.
-func encodeHead(message *mq.Message, times timing) []byte {
+// appendHead appends all of a stored message but its body.
+func appendHead(data []byte, message *mq.Message, times timing) []byte {
 	d := &message.Descriptor
-	data := make([]byte, 0, 160) // enough for most
 	for _, field := range numberFields(d) {
 		data = binary.AppendVarint(data, int64(*field))
 	}
 	data = binary.AppendVarint(binary.AppendVarint(data, times.deadline), d.PutTime.UnixMilli())
 	for _, field := range byteFields(d) {
-		field = bytes.TrimRight(field, "\x00")
+		field = withoutTrailingZeros(field)
 		data = append(append(data, byte(len(field))), field...)
 	}
 	for _, field := range textFields(d) {
@@ -129,6 +128,14 @@ func encodeHead(message *mq.Message, times timing) []byte {
 		extensions = appendProperty(extensions, &message.Properties[i])
 	}
 	return appendLong(data, extensions)
+}
+
+// withoutTrailingZeros goes by words, since most ids and tokens are all zeros.
+func withoutTrailingZeros(field []byte) []byte {
+	for len(field) >= 8 && binary.LittleEndian.Uint64(field[len(field)-8:]) == 0 {
+		field = field[:len(field)-8]
+	}
+	return bytes.TrimRight(field, "\x00")
 }
 
 func appendLong[T string | []byte](data []byte, field T) []byte {

@@ -13,6 +13,7 @@ import (
 const (
 	// segmentUnit divides the length of each segment that the queue manager makes, but the last.
 	segmentUnit = 16
+	keptHead    = 4 << 10
 	// transmissionOverhead is an MQXQH and an MQMDE.
 	transmissionOverhead = mqheader.TransmissionLength + 72
 )
@@ -33,16 +34,21 @@ func (b *batch) put(r *route, message *mq.Message, via carriage) error {
 	if err := r.checkPut(); err != nil {
 		return err
 	}
-	resolved := *message
+	resolved := b.draft
+	if b.draft = nil; resolved == nil {
+		resolved = new(mq.Message)
+	}
+	defer func() { b.draft, resolved.Body, resolved.Properties = resolved, nil, nil }()
+	*resolved = *message
 	b.manager.resolveDefaults(&resolved.Descriptor, r)
 	room := min(r.queue.settings.Load().maxLength, b.manager.limit(mq.AttrMaxMessageLength))
 	if r.remote {
 		room -= transmissionOverhead
 	}
 	if len(resolved.Body) > room && resolved.Flags&mq.FlagSegmentationAllowed != 0 {
-		return b.putSegments(r, &resolved, room, via)
+		return b.putSegments(r, resolved, room, via)
 	}
-	return b.putWhole(r, &resolved, via)
+	return b.putWhole(r, resolved, via)
 }
 
 // resolveDefaults replaces the values that mean "as the queue says".
@@ -170,8 +176,12 @@ func (b *batch) enqueue(q *queue, message *mq.Message, shared *store.SharedBody,
 	if message.Expiry != mq.ExpiryUnlimited {
 		times.deadline = now + int64(message.Expiry)*expiryUnit.Milliseconds()
 	}
+	head := appendHead(b.head[:0], message, times)
+	if cap(head) <= keptHead {
+		b.head = head
+	}
 	put := store.Message{
-		Prefix:          encodeHead(message, times),
+		Prefix:          head,
 		Shared:          shared,
 		Priority:        int(min(message.Priority, store.MaxPriority)),
 		Persistent:      message.Persistence == mq.Persistent && !q.temporary,

@@ -58,7 +58,9 @@ func (h *handle) put(u *unit, message *mq.Message, options *mq.PutOptions) error
 	}
 	err = h.conn.within(u, func(b *batch) (err error) {
 		if h.topic != nil {
-			err = h.publish(b, &completed, options)
+			publication := completed // so that only a publication is moved to the heap
+			err = h.publish(b, &publication, options)
+			completed = publication
 		} else {
 			err = b.put(h.route, &completed, carriage{delay: options.Delay})
 		}

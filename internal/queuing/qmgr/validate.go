@@ -3,7 +3,6 @@ package qmgr
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/sluicemq/sluice/mq"
 )
@@ -47,9 +46,12 @@ func textFields(d *mq.Descriptor) [7]textField {
 // wrong with it, if anything.
 func validate(d *mq.Descriptor) (reason mq.Reason, problem string) {
 	for _, field := range textFields(d) {
-		*field.value = strings.TrimRight(*field.value, " \x00")
-		if len(*field.value) > field.length {
-			return mq.ErrDescriptor, fmt.Sprintf("%s has %d bytes, and the field holds %d", field.name, len(*field.value), field.length)
+		if *field.value == "" {
+			continue
+		}
+		if *field.value = unpadded(*field.value); len(*field.value) > field.length {
+			// Formatting the name would move every put's descriptor to the heap.
+			return mq.ErrDescriptor, field.name + fmt.Sprintf(" has %d bytes, and the field holds %d", len(*field.value), field.length)
 		}
 	}
 	switch {
