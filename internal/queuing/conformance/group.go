@@ -151,6 +151,11 @@ var groupCases = []testCase{
 		a.crash()
 		a.q.holds()
 	}},
+	{"a stray segment is no part of a complete group", "", func(a *application) {
+		a.q.put("stray", at("G", 5, 0, member|piece))
+		a.q.put("only", at("G", 1, 0, lastMember))
+		a.q.get(mq.GetOptions{AllMessages: true, CompleteMessage: true}, "only")
+	}},
 	{"segments in different code pages are not joined", "", func(a *application) {
 		a.q.put("ab", at("S", 1, 0, piece))
 		a.q.put("cd", at("S", 1, 2, lastPiece), func(m *mq.Message) { m.CCSID = 819 })

@@ -49,7 +49,7 @@ var timeCases = []testCase{
 		a.q.putWith(mq.PutOptions{Delay: time.Hour}, "later", property("n", int32(1)), asking(mq.ReportArrival))
 		a.q.putWith(mq.PutOptions{Delay: time.Minute}, "soon 1")
 		a.q.putWith(mq.PutOptions{Delay: time.Minute}, "soon 2")
-		a.q.putWith(mq.PutOptions{Delay: time.Minute}, "expired", expiry(100))
+		a.q.putFails(mq.PutOptions{Delay: time.Minute}, mq.ErrExpiry, expiry(100))
 		a.q.putWith(mq.PutOptions{Delay: time.Second, Syncpoint: true}, "backed out")
 		a.backout()
 		waiting := a.q.startGet(first)

@@ -57,12 +57,6 @@ func (g *get) presentProperties(message *mq.Message) error {
 	return present(message, mq.PropertiesCompatible)
 }
 
-// bodyContent describes what follows a message's headers.
-func bodyContent(message *mq.Message) mqheader.Content {
-	chain, _ := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body) // what cannot be read is data
-	return chain.Content
-}
-
 // convert converts a message's headers and body. If it returns a warning, the message
 // still describes itself truly: it is as it was, or only its headers are converted.
 func (m *Manager) convert(message *mq.Message, encoding, ccsid int32) mq.Reason {

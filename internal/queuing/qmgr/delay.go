@@ -13,6 +13,10 @@ const delayQueue = "SYSTEM.DDELAY.LOCAL.QUEUE"
 
 // delay puts a message that is bound for q to the delayQueue.
 func (b *batch) delay(q *queue, message *mq.Message, via carriage) error {
+	if life := time.Duration(message.Expiry) * expiryUnit; message.Expiry != mq.ExpiryUnlimited && life < via.delay {
+		return mq.Errorf(mq.ErrExpiry, "the message for queue %s would expire after %v, before its delay of %v has passed; "+
+			"lengthen its Expiry, or the CAPEXPRY that limits it", q.name, life, via.delay)
+	}
 	r, err := b.manager.reach(mq.Destination{Queue: delayQueue})
 	if err == nil && (len(r.path) > 1 || r.queue.temporary) {
 		err = mq.Errorf(mq.ErrQueueType, "%s holds delayed messages, so it must be a local queue", delayQueue)

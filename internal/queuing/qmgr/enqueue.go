@@ -79,7 +79,7 @@ func capExpiry(d *mq.Descriptor, limit int32) {
 // putSegments splits a message. Its headers must all fit in the first segment.
 func (b *batch) putSegments(r *route, message *mq.Message, room int, via carriage) error {
 	room -= room % segmentUnit
-	chain, _ := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body) // what cannot be read is data
+	chain := headersOf(message)
 	if room <= 0 || len(message.Body)-len(chain.Body) > room || message.Type == mq.ReportMessage {
 		return b.putWhole(r, message, via)
 	}

@@ -2,6 +2,7 @@ package qmgr
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/sluicemq/sluice/internal/queuing/store"
@@ -188,9 +189,20 @@ func (g *get) read(query store.Query, watcher *store.Watcher) (p part, found boo
 	return p, found && err == nil, storeError(err, "get from queue", g.queue.name)
 }
 
-// discard removes an expired message that the get holds.
+// discard removes an expired message that the get holds. A full disk must not keep
+// the get from the messages behind it, so then the report is dropped.
 func (g *get) discard(p part) error {
-	return g.conn.manager.expire(g.queue, p.Found, p.storedMessage)
+	m := g.conn.manager
+	err := m.expire(g.queue, p.Found, p.storedMessage)
+	if !errors.Is(err, store.ErrNoSpace) {
+		return err
+	}
+	if !m.store.Hold(p.Ref) {
+		return nil
+	}
+	m.logger.Warn("a report was dropped", "queue", p.ReplyToQueue, "correlationId", p.MessageID, "error", err)
+	p.Report = 0
+	return m.expire(g.queue, p.Found, p.storedMessage)
 }
 
 func (g *get) release(parts []part) {

@@ -133,21 +133,22 @@ func (g *get) joins(d *mq.Descriptor) bool {
 
 // isComplete reports whether all that the options want to be there with a message is.
 func (g *get) isComplete(d *mq.Descriptor) bool {
-	o, e, from := &g.options, extent{group: d.GroupID}, firstPosition
-	switch {
-	case o.AllMessages && d.Flags&inGroup != 0:
-	case d.Flags&isSegment != 0 && (o.AllMessages || o.AllSegments) || g.joins(d):
-		from.sequence = positionOf(d).sequence
-		e.sequence = from.sequence
-	default:
-		return true
+	o := &g.options
+	if o.AllMessages && d.Flags&inGroup != 0 && !g.isWhole(extent{group: d.GroupID}) {
+		return false
 	}
+	needsSegments := d.Flags&isSegment != 0 && (o.AllMessages || o.AllSegments) || g.joins(d)
+	return !needsSegments || g.isWhole(extent{d.GroupID, positionOf(d).sequence})
+}
+
+// isWhole reports whether all of an extent is available, and otherwise notes its first gap.
+func (g *get) isWhole(e extent) bool {
 	if _, passed := g.search.gaps[e]; passed {
 		return false
 	}
 	index := g.groups()
 	defer index.mu.Unlock()
-	gap, complete := g.walk(index, e, from, func(member) {})
+	gap, complete := g.walk(index, e, position{sequence: max(e.sequence, 1)}, func(member) {})
 	if !complete {
 		if g.search.gaps == nil {
 			g.search.gaps = map[extent]position{}
@@ -193,7 +194,7 @@ func (g *get) segments(head part) (tokens []store.Token, err error) {
 // joinable reports whether a segment can follow first, and if not leaves first a warning.
 // The segments after a header describe the data alone, and so may differ from it.
 func joinable(first, next part) bool {
-	switch content := bodyContent(&first.Message); {
+	switch content := headersOf(&first.Message).Content; {
 	case next.CCSID != first.CCSID && next.CCSID != content.CCSID:
 		first.Warning = mq.ErrInconsistentCCSIDs
 	case next.Encoding != first.Encoding && next.Encoding != content.Encoding:

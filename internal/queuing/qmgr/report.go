@@ -35,8 +35,7 @@ func (m *Manager) newReport(about *mq.Message, kind mq.Report, feedback int32) *
 	case about.Report&withFullData == withFullData:
 		data = about.Body
 	case about.Report&withData == withData:
-		chain, _ := mqheader.Walk(mqheader.ContentOf(&about.Descriptor), about.Body) // what cannot be read is data
-		data = about.Body[:len(about.Body)-max(0, len(chain.Body)-reportData)]
+		data = about.Body[:len(about.Body)-max(0, len(headersOf(about).Body)-reportData)]
 	}
 	message := about.NewReport(feedback, bytes.Clone(data))
 	message.Properties = cloned(inherited(about.Properties, mq.CopyReport))

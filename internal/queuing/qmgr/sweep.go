@@ -24,8 +24,9 @@ const (
 	// A queue's sweeps are at least this far apart, so that each has a run of messages to act on.
 	expiryGap = time.Second
 	delayGap  = 10 * time.Millisecond
-	// sweepRetry is the wait for a message that is held, uncommitted or cannot be moved.
-	sweepRetry = 250 * time.Millisecond
+	// sweepRetry is the wait for a message that is held or uncommitted, and failureRetry for one that cannot be moved.
+	sweepRetry   = 250 * time.Millisecond
+	failureRetry = 5 * time.Second
 	// firstSweep leaves a start's first seconds to the applications.
 	firstSweep = 5 * time.Second
 )
@@ -38,9 +39,10 @@ type sweeper struct {
 	planned  *chore
 	last     int64
 
-	sweeping sync.Mutex
-	seen     *store.Cursor
-	times    timeHeap
+	sweeping   sync.Mutex
+	seen       *store.Cursor
+	times      timeHeap
+	quietUntil int64 // a failure is logged once an hour
 }
 
 type timedMessage struct {
@@ -127,10 +129,20 @@ func (m *Manager) sweep(q *queue) {
 	unseen := m.store.Uncommitted(q.messages) > 0
 	m.noteTimes(q)
 	now := time.Now().UnixMilli()
+	var failure error
 	for len(s.times) > 0 && s.times[0].at <= now && !m.chores.stopping.Load() {
-		if due := heap.Pop(&s.times).(timedMessage); !m.actOn(q, due.token) {
-			heap.Push(&s.times, timedMessage{now + sweepRetry.Milliseconds(), due.token})
+		token := heap.Pop(&s.times).(timedMessage).token
+		switch done, err := m.actOn(q, token); {
+		case err != nil:
+			failure = err
+			heap.Push(&s.times, timedMessage{now + failureRetry.Milliseconds(), token})
+		case !done:
+			heap.Push(&s.times, timedMessage{now + sweepRetry.Milliseconds(), token})
 		}
+	}
+	if failure != nil && now >= s.quietUntil {
+		s.quietUntil = now + time.Hour.Milliseconds()
+		m.logger.Warn("messages that are due or have expired cannot be moved, and will be tried again", "queue", q.name, "error", failure)
 	}
 	if len(s.times) > 2*m.store.Depth(q.messages) { // most of them have been got
 		s.times = slices.Clone(slices.DeleteFunc(s.times, func(t timedMessage) bool {
@@ -166,23 +178,23 @@ func (m *Manager) noteTimes(q *queue) {
 }
 
 // actOn expires or releases a message whose time has come, and reports whether that is done with.
-func (m *Manager) actOn(q *queue, token store.Token) bool {
+func (m *Manager) actOn(q *queue, token store.Token) (done bool, err error) {
 	found, ok, err := m.store.Find(q.messages, store.Query{Token: token, Hold: true}, nil)
 	if !ok {
-		return isDamage(err) || m.store.Presence(q.messages, token) == store.Gone
+		return isDamage(err) || m.store.Presence(q.messages, token) == store.Gone, nil
 	}
 	message, err := decodeMessage(found.Payload)
 	switch {
 	case err != nil:
 		m.store.Release(found.Ref)
-		return true
+		return true, nil
 	case message.Expiry == expired:
-		return m.expire(q, found, message) == nil
+		return true, m.expire(q, found, message)
 	case message.due != 0 && message.due <= time.Now().UnixMilli():
-		return m.release(q, found, message) == nil
+		return true, m.release(q, found, message)
 	}
 	m.store.Release(found.Ref) // the clock has been set back
-	return false
+	return false, nil
 }
 
 // expire removes a held message, with its report. Nobody need wait for that to be

@@ -79,6 +79,9 @@ func (u *unit) add(change func(*batch) error) error {
 
 func (c *conn) BeginWork(context.Context) error {
 	return c.own.add(func(*batch) error {
+		if c.own.global != nil {
+			return c.own.global.errInProgress()
+		}
 		if !c.own.began.IsZero() {
 			return mq.Errorf(mq.ErrUnitInProgress, "the connection's unit of work has begun; commit it or back it out first")
 		}

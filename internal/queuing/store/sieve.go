@@ -81,7 +81,7 @@ func (v *Sieve) Reject(token Token) {
 // returnLog keeps the last messages that came back to a queue. A sieve that has missed
 // some starts again, so the queue need not know its sieves.
 type returnLog struct {
-	tokens [1024]Token
+	tokens [256]Token
 	count  uint64
 }
 

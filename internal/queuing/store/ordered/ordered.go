@@ -67,7 +67,11 @@ func (s *Set[T]) seek(key Key) (pageIndex, position int, found bool) {
 	case s.pages[pageIndex].limit.Less(key):
 		return pageIndex, len(items), false
 	case items[0].Key().Less(key):
-		for high := len(items); position < high; {
+		high := len(items)
+		if pageIndex > 0 {
+			position, high = bracket(items, key, s.pages[pageIndex-1].limit, s.pages[pageIndex].limit)
+		}
+		for position < high {
 			if middle := (position + high) / 2; items[middle].Key().Less(key) {
 				position = middle + 1
 			} else {
@@ -76,6 +80,24 @@ func (s *Set[T]) seek(key Key) (pageIndex, position int, found bool) {
 		}
 	}
 	return pageIndex, position, position < len(items) && items[position].Key() == key
+}
+
+// bracket narrows the search of a page that lies between two limits. In a deep set each
+// probe misses the cache, and keys are spread evenly enough that a guess lands near.
+func bracket[T Item](items []T, key, below, limit Key) (low, high int) {
+	share := float64(key.Group-below.Group) / float64(max(1, limit.Group-below.Group))
+	if below.Group == limit.Group {
+		share = float64(key.Sequence-below.Sequence) / float64(limit.Sequence-below.Sequence)
+	}
+	low, high = 0, len(items)
+	for probe, step := int(share*float64(high-1)), 1; low <= probe && probe < high; step *= 2 {
+		if items[probe].Key().Less(key) {
+			low, probe = probe+1, probe+step
+		} else {
+			high, probe = probe, probe-step
+		}
+	}
+	return low, high
 }
 
 // Get returns the item with key.
@@ -171,6 +193,10 @@ func (s *Set[T]) Delete(key Key) (item T, found bool) {
 		s.dropPage(p)
 		return item, true
 	case i == 0:
+		target.items = target.items[1:]
+	case i < len(target.items)/2: // move the fewer items
+		target.own()
+		copy(target.items[1:], target.items[:i])
 		target.items = target.items[1:]
 	default:
 		target.own()
