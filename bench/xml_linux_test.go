@@ -198,3 +198,29 @@ func memoryHeld() uint64 {
 	metrics.Read(samples)
 	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
 }
+
+// BenchmarkKeyedFields uses the names of fields as the keys of a cache.
+//
+// Target: 100k/10k far below the 100 of a scan for each key.
+func BenchmarkKeyedFields(b *testing.B) {
+	var arena tree.Arena
+	run := func(times, keys int) time.Duration {
+		node := bindMain(fmt.Sprintf(`
+			DECLARE i INTEGER 0;
+			WHILE i < %d DO
+				SET i = i + 1;
+				SET Environment.cache.{'k' || CAST(i AS CHARACTER)} = i;
+				SET Environment.sum = Environment.cache.{'k' || CAST(i / 2 AS CHARACTER)};
+			END WHILE;`, keys))
+		return cpuOf(times, func() {
+			in := newXMLMessage(&arena, nil)
+			must(node.Run(b.Context(), &in, new(in.NewOutput()), nil))
+		}) / time.Duration(times)
+	}
+	var few, many time.Duration
+	for b.Loop() {
+		few, many = few+run(20, 10_000), many+run(2, 100_000)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(many)/float64(few), "100k/10k")
+}

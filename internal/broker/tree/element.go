@@ -43,19 +43,21 @@ type Element struct {
 
 // extra holds what few elements need.
 type extra struct {
-	parser     string
-	source     Source
-	rest       Source // of the children after the last that is built
-	shelved    weak.Pointer[Element]
-	shelvings  uint8 // how often it may yet be shelved
-	isMessage  bool
-	pending    bool       // the children are still to come, from origin or else from source
-	conversion conversion // of those from origin
+	parser           string
+	source           Source
+	rest             Source // of the children after the last that is built
+	shelved          weak.Pointer[Element]
+	shelvings        uint8 // how often it may yet be shelved
+	discardedCursors uint8
+	isMessage        bool
+	pending          bool       // the children are still to come, from origin or else from source
+	conversion       conversion // of those from origin
 
 	origin                 *Element
 	copies                 *Element // the first element whose origin is this one
 	nextCopy, previousCopy *Element
 	cursors                *cursor
+	index                  index
 }
 
 func (e *Element) more() *extra {

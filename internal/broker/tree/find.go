@@ -59,6 +59,9 @@ func (e *Element) Find(m *Match, n int) *Element {
 	if e.FirstChild() == nil {
 		return nil
 	}
+	if found, _, ok := e.lookUp(m, n); ok {
+		return found
+	}
 	c := e.cursor(m)
 	for c.count < n && e.extra.rest != nil {
 		e.extend()
@@ -87,6 +90,9 @@ func (e *Element) Count(m *Match) int {
 		c = c.NextSibling()
 	}
 	e.finish()
+	if _, count, ok := e.lookUp(m, 0); ok {
+		return count
+	}
 	return e.cursor(m).count
 }
 
@@ -104,6 +110,11 @@ func (e *Element) cursor(m *Match) *cursor {
 		*link = c.next
 	}
 	c.next, x.cursors = x.cursors, c
+	if c.counted && c.match != *m && x.index == nil {
+		if x.discardedCursors++; x.discardedCursors >= scansBeforeIndex {
+			e.makeIndex()
+		}
+	}
 	if !c.counted || c.match != *m {
 		*c = cursor{match: *m, next: c.next, counted: true}
 		for child := e.first; child != nil; child = child.next {
@@ -170,6 +181,9 @@ func (e *Element) arrived(child *Element) {
 	if e.extra.isMessage && child.ownParser() == "" {
 		child.more().parser = child.name
 	}
+	if e.extra.index != nil {
+		e.extra.index.add(child, child.next == nil)
+	}
 	for c := e.extra.cursors; c != nil; c = c.next {
 		if !c.match.Fits(child) {
 			continue
@@ -191,6 +205,9 @@ func (e *Element) arrived(child *Element) {
 func (e *Element) leaving(child *Element) {
 	if e == nil || e.extra == nil {
 		return
+	}
+	if e.extra.index != nil {
+		e.extra.index.remove(child)
 	}
 	for c := e.extra.cursors; c != nil; c = c.next {
 		if !c.match.Fits(child) {

@@ -358,14 +358,15 @@ func TestLazyCopiesEqualDeepCopies(t *testing.T) {
 	})
 }
 
-func TestCursorsAgreeWithScanning(t *testing.T) {
+func TestCursorsAndIndexesAgreeWithScanning(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		parent := new(tree.Arena).NewTree()
-		name := func() string { return rapid.SampledFrom([]string{"a", "a", "b", "c"}).Draw(t, "name") }
+		keys := rapid.SampledFrom([]int{3, 60}).Draw(t, "keys") // many make an index
+		name := func() string { return fmt.Sprint(max(0, rapid.IntRange(-keys, keys).Draw(t, "name"))) }
 		for range 60 {
 			parent.AppendFolder(name())
 		}
-		for range 200 {
+		for range 400 {
 			match := &tree.Match{Name: name(), AnyName: rapid.IntRange(0, 3).Draw(t, "any") == 0}
 			var want []*tree.Element
 			for e := parent.FirstChild(); e != nil; e = e.NextSibling() {

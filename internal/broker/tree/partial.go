@@ -90,7 +90,7 @@ func (e *Element) shelve() {
 	}
 	e.arena.used -= bytes
 	x.shelvings--
-	x.shelved, x.pending, x.cursors = weak.Make(e.first), true, nil
+	x.shelved, x.pending, x.cursors, x.index = weak.Make(e.first), true, nil, nil
 	e.first, e.last = nil, nil
 }
 

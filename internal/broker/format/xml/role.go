@@ -23,7 +23,7 @@ const (
 )
 
 func (d Dialect) role(e *tree.Element) role {
-	if t := e.Type(); t == Folder || t == Field && d == Compact {
+	if t := e.Type(); (t == Folder || t == Field && d == Compact) && e.Namespace() != XMLNSNamespace {
 		return roleElement
 	}
 	return d.rarerRole(e)
@@ -31,6 +31,8 @@ func (d Dialect) role(e *tree.Element) role {
 
 func (d Dialect) rarerRole(e *tree.Element) role {
 	switch t := e.Type(); {
+	case (t == Folder || t == Field) && e.Namespace() == XMLNSNamespace:
+		return roleNamespace // it lost its type in a copy to another parser, and can be nothing else
 	case d != Compact:
 		return genericRole(t)
 	case t == AsisElementContent && e.Name() != "":

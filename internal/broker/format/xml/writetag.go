@@ -125,8 +125,7 @@ func (w *writer) prefix(e *tree.Element) string {
 		return prefix
 	}
 	if e.Namespace() == XMLNSNamespace {
-		w.fail(e, "it is a namespace declaration that became a plain field in a copy to a folder without a domain; "+
-			"create that folder with DOMAIN 'XMLNSC'")
+		w.fail(e, "only a namespace declaration can be in the namespace of xmlns")
 	}
 	for taken := true; taken; taken = w.scope.find(prefix) > 0 {
 		w.generated++
