@@ -105,6 +105,9 @@ var publishCases = []testCase{
 
 		a.mqsc("DELETE TOPIC(C)")
 		a.equal(defaults(deep), []any{int32(3), mq.NotPersistent})
+		a.mqsc("ALTER TOPIC(A) CAPEXPRY(50)")
+		deep.put("capped")
+		a.equal(s.get(first, "capped").Expiry, int32(50))
 		a.mqsc("ALTER TOPIC(SYSTEM.BASE.TOPIC) PUB(DISABLED)")
 		deep.putFails(plainly, mq.ErrPutInhibited)
 	}},
