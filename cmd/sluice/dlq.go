@@ -25,6 +25,7 @@ type dlqCommand struct {
 	clientFlags
 	which       wire.DeadLetters
 	out         io.Writer
+	here        string // the queue manager
 	seen, fails int
 }
 
@@ -84,7 +85,7 @@ func newDLQAction(action deadletter.Action, cmd *cobra.Command) *cobra.Command {
 			}
 			d.which.IDs = append(d.which.IDs, wire.ID(id))
 		}
-		d.out = cmd.OutOrStdout()
+		d.out, d.here = cmd.OutOrStdout(), c.QueueManager()
 		switch err := c.DeadLetters(cmd.Context(), action, d.which, d.show); {
 		case action != deadletter.List && !d.which.DryRun && isCutOff(err):
 			return exitError{exitOutcomeUnknown, fmt.Errorf("%w\nMore may have been done than is shown; sluice dlq list shows what is left", err)}
@@ -175,7 +176,11 @@ func (d *dlqCommand) show(o deadletter.Outcome) error {
 		why = fmt.Sprintf("%s: %s", o.Reason.Error(), why)
 	}
 	if o.Action == deadletter.List {
-		_, err := fmt.Fprintf(d.out, "%s  %s  %s  %d bytes\n    %s\n", o.MessageID, o.Time.UTC().Format(time.RFC3339), printable(cmp.Or(o.Queue, "-")), o.Length, why)
+		to := cmp.Or(o.Queue, "-")
+		if o.QueueManager != "" && o.QueueManager != d.here {
+			to += " at " + o.QueueManager
+		}
+		_, err := fmt.Fprintf(d.out, "%s  %s  %s  %d bytes\n    %s\n", o.MessageID, o.Time.UTC().Format(time.RFC3339), printable(to), o.Length, why)
 		return err
 	}
 	words := outcomeWords[o.Action]

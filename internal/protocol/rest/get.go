@@ -67,7 +67,18 @@ func (h *Handler) get(r *http.Request, queue mq.Object, options mq.GetOptions, h
 	if err != nil {
 		return nil, err
 	}
-	return message, held.grow(int64(len(message.Body)))
+	return message, held.grow(int64(sizeOf(message)))
+}
+
+// sizeOf counts properties too, which may be as long as a body.
+func sizeOf(message *mq.Message) int {
+	size := len(message.Body)
+	for _, p := range message.Properties {
+		text, _ := p.Value.(string)
+		data, _ := p.Value.([]byte)
+		size += len(p.Name) + len(text) + len(data)
+	}
+	return size
 }
 
 // noMessage answers a get that failed before it sent anything.

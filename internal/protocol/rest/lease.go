@@ -67,7 +67,7 @@ func (h *Handler) lease(w http.ResponseWriter, r *http.Request, user string) err
 	for sent, length := 1, 0; err == nil; sent++ {
 		out.send(message)
 		l.tokens = append(l.tokens, message.Token)
-		if length += len(message.Body); sent == s.max || length >= leaseLength {
+		if length += sizeOf(message); sent == s.max || length >= leaseLength {
 			break
 		}
 		message, err = h.get(r, from.queue, s.GetOptions, held)

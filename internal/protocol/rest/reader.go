@@ -96,7 +96,10 @@ func (h *Handler) holdReader(w http.ResponseWriter, r *http.Request, held *reade
 	discardBody(w, r) // a hang-up is noticed only after the body
 	w.Header().Set(wire.ReaderHeader, name)
 	abortOn(http.NewResponseController(w).Flush())
-	<-ctx.Done()
+	if <-ctx.Done(); h.stopping.Err() != nil { // a client that is busy learns later that this was no crash
+		abortOn(wire.WriteJSON(w, wire.End{End: true, Problem: wire.NewProblem(errStopping)}))
+		abortOn(http.NewResponseController(w).Flush())
+	}
 }
 
 // closeReader answers once the handle is closed, so that the next open finds it free.

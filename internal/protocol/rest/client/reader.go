@@ -2,9 +2,11 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
@@ -14,6 +16,7 @@ import (
 type Reader struct {
 	client *Client
 	origin origin
+	held   *http.Response
 	hangUp func()
 }
 
@@ -50,15 +53,21 @@ func (c *Client) hold(ctx context.Context, name, path string) (*Reader, error) {
 		hangUp()
 		return nil, interrupted(ctx, err)
 	}
-	return &Reader{c, origin{name, "/readers/" + url.PathEscape(response.Header.Get(wire.ReaderHeader))}, func() {
-		hangUp()
-		response.Body.Close()
-	}}, nil
+	return &Reader{c, origin{name, "/readers/" + url.PathEscape(response.Header.Get(wire.ReaderHeader))}, response, hangUp}, nil
 }
 
 // Receive is as for Client.
 func (r *Reader) Receive(ctx context.Context, options GetOptions, most int, keep func([]*mq.Message) error) (int, error) {
-	return r.client.receive(ctx, origin{r.origin.name, r.origin.path + "/leases"}, options, most, keep)
+	n, err := r.client.receive(ctx, origin{r.origin.name, r.origin.path + "/leases"}, options, most, keep)
+	gone := errors.Is(err, mq.ErrQueueManagerNotAvailable) || errors.Is(err, mq.ErrConnectionBroken)
+	if gone && !errors.Is(err, ErrOutcomeUnknown) && ctx.Err() == nil {
+		// A server that stopped in order has said so in the response that held the reader.
+		defer time.AfterFunc(time.Second, r.hangUp).Stop()
+		if end := new(wire.End); readJSON(r.held, end) == nil && end.Problem != nil {
+			return n, end.Problem
+		}
+	}
+	return n, err
 }
 
 // Close returns when the server has closed its handle, or cannot be reached.
@@ -67,6 +76,7 @@ func (r *Reader) Close() {
 	defer cancel()
 	_ = r.client.call(ctx, request{method: http.MethodDelete, path: r.origin.path}, nil) // hanging up closes it too
 	r.hangUp()
+	r.held.Body.Close()
 }
 
 // Trigger returns what a queue's definitions would have a trigger monitor start.
