@@ -73,10 +73,11 @@ func checkFixture(t *testing.T, name string) {
 	if running.Name() != "FIXTURE" || attributes[mq.AttrCurrentDepth].Int != 6 || attributes[mq.AttrMaxDepth].Int != 77 {
 		t.Errorf("queue KEPT on %s has %v", running.Name(), attributes)
 	}
+	first := filepath.Base(name) == "format-1.zip"
 	for n := range 6 {
 		want := keptMessage(n)
 		want.BackoutCount = int32(1 - n%3%2)
-		if filepath.Base(name) != "format-1.zip" { // since then, a put keeps these only for a segment
+		if !first { // since then, a put keeps these only for a segment
 			want.Offset, want.OriginalLength = 0, mq.LengthUndefined
 		}
 		got := must(kept.Get(ctx, mq.GetOptions{CorrelationID: want.CorrelationID}))
@@ -88,6 +89,14 @@ func checkFixture(t *testing.T, name string) {
 	must(0, admin.Put(ctx, inputQueue, mq.NewMessage(goodOrder)))
 	if priced := must(admin.Get(ctx, outputQueue, client.GetOptions{Wait: time.Minute})); !orderID.Match(priced.Body) {
 		t.Errorf("the deployed flow gave %s", priced.Body)
+	}
+	if !first {
+		for _, era := range eras {
+			checkFormat2(t, admin, conn, era)
+		}
+	}
+	if format := must(os.ReadFile(filepath.Join(data, server.StoreFolder, "format"))); string(format) != "sluice store format 2\n" {
+		t.Errorf("an older release would not refuse the folder, whose format file says %q", format)
 	}
 }
 
@@ -135,11 +144,13 @@ func writeFixture(t *testing.T, archiveName string) {
 	}
 	must(auth.NewUsers(conn).SetPassword(ctx, auth.Admin, fixturePassword))
 	must(0, must(broker.Start(ctx, broker.Config{Connect: manager.Connect}, must(project.ReadFS(examples.Orders)))).Stop(ctx))
+	writeFormat2(t, manager, eras[0])
 	traffic(manager, conn, 0)
 	time.Sleep(time.Minute) // for compaction
 	disk = disk.AfterKill()
 	manager, conn = open(store.Tuning{SegmentSize: tuning.SegmentSize, InlineLimit: tuning.InlineLimit})
 	traffic(manager, conn, 3)
+	writeFormat2(t, manager, eras[1])
 	must(manager.Queue("KEPT")) // syncs
 	disk = disk.AfterKill()
 

@@ -164,6 +164,19 @@ var triggerCases = []testCase{
 		a.must(a.conn.XA().Commit(a.Context(), branch, false))
 		initiation.triggers("APP")
 	}},
+	{"a branch that ends after a crash fires the queues that gain messages", triggered("") + "DEFINE QLOCAL(EVERY) LIKE(APP) TRIGTYPE(EVERY)", func(a *application) {
+		a.open("APP", mq.OpenOutput).put("got")
+		a.workIn(branch, func() { a.open("APP", mq.OpenInput).get(firstInUnit, "got") })
+		a.workIn(otherBranch, func() { a.open("EVERY", mq.OpenOutput).putWith(inUnit, "put") })
+		a.prepare(branch)
+		a.prepare(otherBranch)
+		a.crash()
+		initiation, _ := a.monitor()
+		initiation.triggers("EVERY") // too early
+		a.must(a.conn.XA().Rollback(a.Context(), branch))
+		a.must(a.conn.XA().Commit(a.Context(), otherBranch, false))
+		initiation.triggers("APP", "EVERY")
+	}},
 	{"the first monitor to open fires each queue that has messages, also after a crash", triggered("") + `
 		DEFINE QLOCAL(EMPTY) LIKE(APP)
 		DEFINE QLOCAL(EVERY) LIKE(APP) TRIGTYPE(EVERY)

@@ -94,6 +94,7 @@ func (br *branch) note(state TransactionState) []byte {
 
 func (m *Manager) loadBranches() error {
 	m.branches.byXID = map[mq.XID]*branch{}
+	queues := m.queuesByID()
 	for _, prepared := range m.store.Recovered() {
 		var note branchNote
 		if err := json.Unmarshal(prepared.Note, &note); err != nil {
@@ -105,6 +106,7 @@ func (m *Manager) loadBranches() error {
 		}}
 		copy(br.Connection[:], note.Connection)
 		br.batch.retains = true // for all that is known
+		br.triggerAtEnd(queues)
 		m.branches.byXID[br.XID] = br
 		if br.State == TransactionPrepared {
 			m.logger.Warn("a prepared transaction is in doubt, and keeps its messages until its transaction manager recovers it",
@@ -112,6 +114,33 @@ func (m *Manager) loadBranches() error {
 		}
 	}
 	return nil
+}
+
+// triggerAtEnd stands in for the trigger messages that a recovered branch has lost.
+// The monitors' opens cannot, since its messages were out of reach then.
+func (br *branch) triggerAtEnd(queues map[store.QueueID]*queue) {
+	puts, gets := br.prepared.Counts()
+	br.batch.atEnd(func(committed bool) {
+		gaining := gets
+		if committed {
+			gaining = puts
+		}
+		for _, id := range slices.Sorted(maps.Keys(gaining)) {
+			if q := queues[id]; q != nil {
+				br.manager.triggerOnWaiting(q)
+			}
+		}
+	})
+}
+
+func (m *Manager) queuesByID() map[store.QueueID]*queue {
+	m.listing.RLock()
+	defer m.listing.RUnlock()
+	byID := make(map[store.QueueID]*queue, len(m.queues))
+	for _, q := range m.queues {
+		byID[q.id] = q
+	}
+	return byID
 }
 
 // lockBranch returns a branch with its lock held, or nil.
@@ -251,16 +280,13 @@ func (c *conn) backOutBranches() (err error) {
 
 // Transactions returns the branches of global transactions, oldest first.
 func (m *Manager) Transactions() (all []Transaction) {
-	names := map[store.QueueID]string{}
-	m.listing.RLock()
-	for name, q := range m.queues {
-		names[q.id] = name
-	}
-	m.listing.RUnlock()
+	queues := m.queuesByID()
 	named := func(counts map[store.QueueID]int) map[string]int {
 		byName := map[string]int{}
 		for id, count := range counts {
-			byName[cmp.Or(names[id], "(deleted)")] += count
+			if q := queues[id]; q != nil { // what it has on a deleted queue will be discarded
+				byName[q.name] = count
+			}
 		}
 		return byName
 	}

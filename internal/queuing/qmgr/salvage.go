@@ -58,6 +58,12 @@ func Salvage(from, to vfs.FS) (report SalvageReport, err error) {
 		if name := names[loss.Queue]; name != "" {
 			what = "a message on queue " + name
 		}
+		switch {
+		case loss.Prepared != "" && loss.Queue == 0:
+			what = "prepared transaction " + loss.Prepared + ": messages that it put are lost, and messages that it got are back on their queues"
+		case loss.Prepared != "":
+			what += ", in prepared transaction " + loss.Prepared
+		}
 		report.Losses = append(report.Losses, fmt.Sprintf("%s (%s, offset %d)", what, loss.Damage.Path, loss.Damage.Offset))
 	}
 	return report, nil
