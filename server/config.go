@@ -50,6 +50,10 @@ type Config struct {
 	// can be loaded without running the programs that it names.
 	Hold bool
 
+	// Inserts holds the value of each +NAME+ in the scripts among Paths and Files,
+	// as in IBM MQ's automatic configuration.
+	Inserts map[string]string
+
 	Logger *slog.Logger // slog.Default() if nil
 
 	openStore       func(path string) (vfs.FS, error) // tests put a failing disk here

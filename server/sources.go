@@ -106,7 +106,11 @@ func (s *Server) applyScript(ctx context.Context, script script) error {
 		return fmt.Errorf("cannot read %s: %w", script.name, err)
 	}
 	defer file.Close()
-	return s.runScript(ctx, script.name, file, script.found)
+	text, err := mqsc.WithInserts(file, s.config.Inserts)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", script.name, err)
+	}
+	return s.runScript(ctx, script.name, text, script.found)
 }
 
 // runScript goes on after a failure, as runmqsc does, so that one start lists

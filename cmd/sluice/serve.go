@@ -58,6 +58,7 @@ func newServeCommand() *cobra.Command {
 	flags.BoolVar(&config.AllowPlaintext, "allow-plaintext", false, "listen beyond loopback although there is no TLS")
 	flags.StringSliceVar(&config.AdminHosts, "admin-hosts", nil, "further host `names` by which clients may call the admin listener")
 	flags.StringVar(&config.AdminPassword, "admin-password", "", "set the `password` of the user admin; prefer the variable, as others can see a command line")
+	flags.StringToStringVar(&config.Inserts, "insert", nil, "`NAME=value` for each +NAME+ in the scripts, such as QMNAME or AUTOCL; may be repeated")
 	flags.BoolVar(&config.Hold, "hold", false, "keep services and channels stopped, so that no script can run a program")
 	flags.StringVar(&config.EBCDICNewline, "ebcdic-newline", "NL_TO_LF", "the `rule` by which a get converts EBCDIC's new line: NL_TO_LF, TABLE, ISO or SWAP")
 	flags.Var(textFlag{&level}, "log-level", "the least `level` to log: DEBUG, INFO, WARN or ERROR")

@@ -77,6 +77,9 @@ func (c *checker) statement(s *Statement) {
 
 func (c *checker) fault(r *request, reply Reply, err error) {
 	f := c.findings.Add(finding.Position{File: c.file, Line: reply.Line, Column: reply.Column}, finding.Syntax, "%s", reply.Detail)
+	if r.needsInsert {
+		f.Class = finding.Unresolved
+	}
 	failure, _ := errors.AsType[*command.Error](err)
 	if !errors.Is(err, object.ErrNotSupported) || failure == nil {
 		return

@@ -34,7 +34,7 @@ DEFINE CHANNEL(G)
 		"q.mqsc:9:1 warning [] Sluice runs no channel",
 		"q.mqsc:11:1 unsupported [MQSC START CHANNEL] START CHANNEL is not supported",
 		"q.mqsc:12:1 unsupported [Advanced Message Security] Sluice cannot sign",
-		"q.mqsc:13:8 unsupported [MQSC the insert +QMNAME+] the insert +QMNAME+ is not supported",
+		"q.mqsc:13:8 unresolved [] the insert +QMNAME+ has no value",
 		"q.mqsc:14:8 syntax [] DEFINE CHANNEL needs CHLTYPE",
 	}
 	findings := mqsc.Check("q.mqsc", script)

@@ -3,7 +3,6 @@ package mqsc
 import (
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ type request struct {
 	// part that Sluice lacks, which feature then names.
 	at          int
 	feature     string
+	needsInsert bool
 	attributeAt map[mq.Selector]int
 }
 
@@ -124,8 +124,6 @@ func (r *request) parseName(p parameter) (err error) {
 	return err
 }
 
-var autoConfigInsert = regexp.MustCompile(`\+[A-Z_]+\+`)
-
 func (r *request) nameIn(p parameter) (string, error) {
 	name, err := p.value()
 	if err != nil {
@@ -134,7 +132,8 @@ func (r *request) nameIn(p parameter) (string, error) {
 	name = strings.TrimRight(name, " ")
 	if err := r.form.CheckName(name); err != nil {
 		if insert := autoConfigInsert.FindString(name); insert != "" {
-			return "", r.lacks(p, "the insert "+insert, "IBM MQ fills it in from qm.ini, so write its value in its place")
+			r.needsInsert = true
+			return "", p.errorf("the insert %s has no value; give it one with sluice serve --insert %s=VALUE", insert, strings.Trim(insert, "+"))
 		}
 		return "", p.errorf("%s", strings.Replace(err.Error(), r.Type.Family().Keyword+":", p.keyword+":", 1))
 	}
