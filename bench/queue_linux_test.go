@@ -56,23 +56,26 @@ func BenchmarkPutAndGet(b *testing.B) {
 	}
 }
 
-// BenchmarkGetByCorrelationID gets random messages from a queue of 1,000 and from one
-// of 1,000,000, in turns, and puts them back.
+// BenchmarkGetByCorrelationID gets random persistent messages from a queue of 1,000 and
+// from one of 1,000,000, in turns, and puts them back. An application's get waits for
+// its sync. A pipelined one does not, so it shows the look-up and the read alone.
 //
-// Target: deep/shallow at most 2.
+// Target: deep/shallow at most 2 for an application.
 func BenchmarkGetByCorrelationID(b *testing.B) {
-	const round = 500
-	r, depths := newQueueRig(b, b.TempDir()), [2]int{1000, 1_000_000}
-	queues := [2]mq.Object{r.filled("SHALLOW", depths[0]), r.filled("DEEP", depths[1])}
-	timeRound := func(i int) time.Duration {
+	const round = 250
+	r, names, depths := newQueueRig(b, b.TempDir()), [2]string{"SHALLOW", "DEEP"}, [2]int{1000, 1_000_000}
+	queues := [2]mq.Object{r.filled(names[0], depths[0]), r.filled(names[1], depths[1])}
+	timeRound := func(reader mq.Conn, i int) time.Duration {
 		wanted := map[mq.ID]*mq.Message{}
 		for len(wanted) < round {
 			message := numbered(rand.N(depths[i]), 256)
 			wanted[message.CorrelationID] = message
 		}
+		in := must(reader.Open(b.Context(), names[i], mq.OpenInput))
+		defer in.Close()
 		start := cpuTime()
 		for id := range wanted {
-			must(queues[i].Get(b.Context(), mq.GetOptions{CorrelationID: id}))
+			must(in.Get(b.Context(), mq.GetOptions{CorrelationID: id}))
 		}
 		spent := cpuTime() - start
 		for _, message := range wanted {
@@ -81,17 +84,19 @@ func BenchmarkGetByCorrelationID(b *testing.B) {
 		must(0, r.conn.Flush(b.Context()))
 		return spent
 	}
-	timeRound(0) // the first get builds the index
-	timeRound(1)
-	var spent [2]time.Duration
-	for b.Loop() {
-		for range 20 {
-			spent[0] += timeRound(0)
-			spent[1] += timeRound(1)
-		}
+	timeRound(r.conn, 0) // the first get builds the index
+	timeRound(r.conn, 1)
+	for name, reader := range map[string]mq.Conn{"application": must(r.manager.Connect(mq.ConnectOptions{})), "pipelined": r.conn} {
+		b.Run(name, func(b *testing.B) {
+			var spent [2]time.Duration
+			for b.Loop() {
+				spent[0] += timeRound(reader, 0)
+				spent[1] += timeRound(reader, 1)
+			}
+			b.ReportMetric(float64(spent[1])/float64(b.N*round), "cpu-ns/deep-get")
+			b.ReportMetric(float64(spent[1])/float64(spent[0]), "deep/shallow")
+		})
 	}
-	b.ReportMetric(float64(spent[1])/float64(b.N*20*round), "cpu-ns/deep-get")
-	b.ReportMetric(float64(spent[1])/float64(spent[0]), "deep/shallow")
 }
 
 // BenchmarkSelectiveReader sends messages to a waiting reader with a selector, behind

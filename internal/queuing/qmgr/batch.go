@@ -124,9 +124,3 @@ func (b *batch) send(to mq.Destination, message *mq.Message) error {
 	b.manager.sign(&message.Descriptor)
 	return b.attempt(func(b *batch) error { return b.put(r, message, carriage{}) })
 }
-
-// send is batch.send in a batch of its own. It takes only the last locks in the order.
-func (m *Manager) send(queue string, message *mq.Message) error {
-	_, err := m.apply(0, func(b *batch) error { return b.send(mq.Destination{Queue: queue}, message) })
-	return err
-}

@@ -254,6 +254,7 @@ func TestAFullDiskDoesNotLeaveAnExpiredMessageInTheWay(t *testing.T) {
 			})
 		}
 		r.put("behind it")
+		r.restart() // so that the get comes before the first sweep
 		r.disk.SetCapacity(r.disk.Used())
 		for err := error(nil); err == nil; {
 			_, err = r.tryPut(strings.Repeat("x", 10_000), mq.PutOptions{})
