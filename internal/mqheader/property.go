@@ -16,9 +16,10 @@ import (
 // These folders hold properties without saying content='properties'.
 var propertyFolders = []string{"usr", "jms", "mcd", "mqext", "mq", "mq_usr", "mqps", "mqpse", "mqtt", "sib", "sib_usr", "sib_context"}
 
-// JMS clients write these with no dt attribute.
+// JMS clients and queue managers write these with no dt attribute.
 var impliedTypes = map[string]string{
 	"jms.Dlv": "i4", "jms.Pri": "i4", "jms.Seq": "i4", "jms.Exp": "i8", "jms.Tms": "i8", "mqext.Dlt": "i8", "mqext.Dly": "i8",
+	"mqps.Pbl": "i4", "mqps.Pub": "i4", "mqps.Ret": "boolean", "mqpse.Seq": "i8",
 }
 
 var copyWords = []struct {
@@ -107,7 +108,7 @@ func (e *Element) take(path string, into *mq.Properties) {
 	for _, child := range e.Children {
 		name := path + "." + child.Name
 		switch {
-		case !isNamePart(child.Name) || len(name) > maxPropertyName:
+		case !isNamePart(child.Name) || len(name) > maxPropertyName || len(*into) >= MaxProperties:
 		case len(child.Children) > 0:
 			if child.take(name, into); len(child.Children) == 0 {
 				continue
@@ -124,6 +125,10 @@ func (e *Element) take(path string, into *mq.Properties) {
 }
 
 const maxPropertyName = 4095
+
+// MaxProperties is the most that are taken from a message's headers; the rest stay there.
+// Each name repeats those of its groups, so without a limit they could dwarf the message.
+const MaxProperties = 10_000
 
 func isNamePart(part string) bool {
 	return part != "" && !strings.ContainsAny(part, notInNames+".:\x00")

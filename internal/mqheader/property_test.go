@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/sluicemq/sluice/mq"
@@ -97,4 +98,11 @@ func FuzzProperties(f *testing.F) {
 			t.Fatalf("%d properties came back as %+v", count, m)
 		}
 	})
+}
+
+func TestPropertiesPastTheLimitStayInTheirFolder(t *testing.T) {
+	m := withFolders("<usr>" + strings.Repeat("<a/>", MaxProperties) + "<b>1</b></usr>")
+	if err := ExtractProperties(m); err != nil || len(m.Properties) != MaxProperties || foldersOf(m, 0)[0] != "<usr><b>1</b></usr>" {
+		t.Errorf("got %d properties, %v", len(m.Properties), err)
+	}
 }

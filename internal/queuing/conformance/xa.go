@@ -168,7 +168,7 @@ var xaCases = []testCase{
 		a.q.putWith(inUnit, "new")
 		a.fails(a.conn.Commit(ctx), mq.ErrEnvironment)
 		a.fails(a.conn.Backout(ctx), mq.ErrEnvironment)
-		a.fails(a.conn.BeginWork(ctx), mq.ErrUnitInProgress)
+		a.fails(a.conn.BeginWork(ctx), mq.ErrEnvironment)
 		a.fails(xa.Start(ctx, otherBranch, mq.XANoFlags), mq.XAErrProtocol)
 		a.fails(a.another().conn.XA().Start(ctx, branch, mq.XANoFlags), mq.XAErrDuplicateXID)
 		a.fails(a.another().conn.XA().End(ctx, branch, mq.XASuccess), mq.XAErrProtocol)

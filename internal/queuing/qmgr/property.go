@@ -14,7 +14,6 @@ import (
 
 const (
 	maxPropertyName = 4095 // MQ_MAX_PROPERTY_NAME_LENGTH
-	maxProperties   = 10_000
 	// propertyOverhead is what a property counts for besides its name and its value.
 	propertyOverhead = 4
 )
@@ -27,8 +26,8 @@ func (m *Manager) validateProperties(message *mq.Message) (mq.Reason, string) {
 	if len(properties) == 0 && message.Format != mq.FormatRFH2 {
 		return 0, ""
 	}
-	if len(properties) > maxProperties {
-		return mq.ErrPropertiesTooBig, fmt.Sprintf("the message has %d properties, and the limit is %d", len(properties), maxProperties)
+	if len(properties) > mqheader.MaxProperties {
+		return mq.ErrPropertiesTooBig, fmt.Sprintf("the message has %d properties, and the limit is %d", len(properties), mqheader.MaxProperties)
 	}
 	for _, p := range properties {
 		if reason, problem := checkPropertyName(p.Name); reason != 0 {

@@ -248,16 +248,18 @@ func TestCompetingReadersEachGetWholeGroupsOnce(t *testing.T) {
 
 func TestAFullDiskDoesNotLeaveAnExpiredMessageInTheWay(t *testing.T) {
 	scenario(t, mq.Attributes{mq.AttrMaxDepth: {Int: 1 << 20}}, func(r *rig) {
-		for range 20 {
-			r.put(strings.Repeat("x", 200_000), func(m *mq.Message) {
-				m.Expiry, m.Report, m.ReplyToQueue = 10, mq.ReportExpirationWithFullData, "Q"
-			})
-		}
+		r.put(strings.Repeat("x", 200_000), func(m *mq.Message) {
+			m.Expiry, m.Report, m.ReplyToQueue = 10, mq.ReportExpirationWithFullData, "Q"
+		})
 		r.put("behind it")
 		r.restart() // so that the get comes before the first sweep
-		r.disk.SetCapacity(r.disk.Used())
+		r.disk.SetCapacity(r.disk.Used() + 1<<20)
 		for err := error(nil); err == nil; {
-			_, err = r.tryPut(strings.Repeat("x", 10_000), mq.PutOptions{})
+			_, err = r.tryPut(strings.Repeat("x", 2000), mq.PutOptions{}, correlation(id("filler")))
+		}
+		for err := error(nil); err == nil; err = r.conn.Commit(r.Context()) { // use up the room for moves too
+			must(r.queue.Get(r.Context(), mq.GetOptions{CorrelationID: id("filler"), Syncpoint: true}))
+			must(r.tryPut(strings.Repeat("x", 50_000), putInUnit))
 		}
 		time.Sleep(time.Second)
 		r.get(mq.GetOptions{}, "behind it")
