@@ -303,3 +303,21 @@ func TestStatusDescribesQueuesAndConnections(t *testing.T) {
 		r.another().holds("urgent", "most urgent", "oldest")
 	})
 }
+
+func TestASelectiveReaderDoesNotReadAMessageTwice(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		const backlog = 2000
+		selective := must(r.conn.OpenObject(r.Context(), mq.ObjectDescriptor{Name: "Q", Selector: "JMSCorrelationID IS NOT NULL"}, mq.OpenInput))
+		for range backlog {
+			r.put("unwanted", notPersistent)
+		}
+		// Reading a message allocates, and the first run, which judges the backlog, is not counted.
+		allocations := testing.AllocsPerRun(10, func() {
+			r.put("wanted", notPersistent, correlation(id("c")))
+			r.equal(string(must(selective.Get(r.Context(), mq.GetOptions{})).Body), "wanted")
+		})
+		if allocations > backlog/10 {
+			r.Errorf("a put and a get behind %d messages allocated %v times", backlog, allocations)
+		}
+	})
+}
