@@ -236,6 +236,12 @@ var eventCases = []testCase{
 		}
 		a.equal(reasons, []mq.Reason{mq.EventCreateObject, mq.EventDeleteObject, mq.EventChangeObject, mq.EventChangeObject})
 	}},
+	{"a command event has no password", "ALTER QMGR CMDEV(ENABLED)", func(a *application) {
+		a.events(commandEvents)
+		a.mqsc("DEFINE CHANNEL(C) CHLTYPE(SDR) CONNAME('host') XMITQ(X) PASSWORD('secret')")
+		text := parameterText(a.events(commandEvents)[0].Parameters)
+		a.equal([]bool{strings.Contains(text, "3045=admin"), strings.Contains(text, "PASSWORD"), strings.Contains(text, "secret")}, []bool{true, true, false})
+	}},
 	{"commands are reported, and inquiries unless NODISPLAY", "ALTER QMGR CMDEV(ENABLED)", func(a *application) {
 		a.events(commandEvents)
 		a.mqsc("DISPLAY QLOCAL(Q)\nALTER QMGR CMDEV(NODISPLAY)\nDISPLAY QLOCAL(Q)\nALTER QMGR CMDEV(DISABLED)\nDEFINE QLOCAL(UNSEEN)")
