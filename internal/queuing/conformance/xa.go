@@ -231,6 +231,24 @@ var xaCases = []testCase{
 		a.holds("NEW1")
 		a.holds("NEW2")
 	}},
+	{"a subscription made after a crash gets what a prepared branch retains", "", func(a *application) {
+		subscribe := func() queue {
+			subscription, err := a.conn.Subscribe(a.Context(), mq.NewSubscription("price"))
+			a.must(err)
+			return queue{subscription.Queue(), a}
+		}
+		subscribe()
+		retained := mq.PutOptions{Syncpoint: true, Publish: mq.PublishOptions{Retain: true}}
+		a.workIn(branch, func() {
+			a.openObject(mq.ObjectDescriptor{Type: mq.ObjectTopic, TopicString: "price"}, mq.OpenOutput).putWith(retained, "new")
+		})
+		a.prepare(branch)
+		a.crash()
+		late := subscribe()
+		a.must(a.conn.XA().Commit(a.Context(), branch, false))
+		late.get(withProperty, "new")
+		late.none(first)
+	}},
 	{"messages of a recovered branch expire and fall due", "", func(a *application) {
 		a.workIn(branch, func() {
 			a.q.putWith(inUnit, "expires", expiry(600))

@@ -111,10 +111,10 @@ func Open(config Config) (*Manager, error) {
 		err = m.loadQueues()
 	}
 	if err == nil {
-		err = m.loadBranches()
+		err = m.loadPubSub()
 	}
 	if err == nil {
-		err = m.loadPubSub()
+		err = m.loadBranches()
 	}
 	if err != nil {
 		m.chores.stop()

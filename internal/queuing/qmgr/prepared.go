@@ -67,6 +67,9 @@ type branchNote struct {
 	User        string           `json:"user"`
 	Application string           `json:"application"`
 	Started     int64            `json:"started"` // Unix milliseconds
+	// Serial is that of the newest subscription, which may not be stored. Those made
+	// after a restart must be newer, to be given the branch's retained publications.
+	Serial uint64 `json:"serial"`
 }
 
 type branch struct {
@@ -85,9 +88,12 @@ type branches struct {
 }
 
 func (br *branch) note(state TransactionState) []byte {
+	ps := &br.manager.pubsub
+	ps.mu.RLock()
+	defer ps.mu.RUnlock()
 	data, _ := json.Marshal(branchNote{ // it has no field that can fail
 		br.XID.Format, []byte(br.XID.Global), []byte(br.XID.Branch), state,
-		br.Connection[:], br.User, br.Application, br.Started.UnixMilli(),
+		br.Connection[:], br.User, br.Application, br.Started.UnixMilli(), ps.serial,
 	})
 	return data
 }
@@ -106,6 +112,9 @@ func (m *Manager) loadBranches() error {
 		}}
 		copy(br.Connection[:], note.Connection)
 		br.batch.retains = true // for all that is known
+		m.pubsub.mu.Lock()
+		m.pubsub.serial = max(m.pubsub.serial, note.Serial)
+		m.pubsub.mu.Unlock()
 		br.triggerAtEnd(queues)
 		m.branches.byXID[br.XID] = br
 		if br.State == TransactionPrepared {

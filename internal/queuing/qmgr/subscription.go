@@ -276,8 +276,6 @@ func (m *Manager) checkDestination(t *terms) error {
 
 func (ps *pubsub) loadSubscriptions() error {
 	m := ps.manager
-	// A publication in a prepared transaction may know of serials that were never stored.
-	ps.serial = uint64(max(time.Now().UnixNano(), 0))
 	owned := map[string]bool{}
 	keys, _ := m.store.Keys(subscriptionPrefix)
 	for _, key := range keys {
