@@ -228,8 +228,11 @@ func (c *comparison) wait(*modelClient) error {
 func (c *comparison) publish(client *modelClient) error {
 	m, message := c.newMessage()
 	topic, options := pick(c, modelTopics), mq.PutOptions{Syncpoint: c.oneIn(2), Publish: mq.PublishOptions{Retain: c.oneIn(2)}}
-	// A crash may or may not bring back a persistent publication that another kind has replaced.
-	options.Publish.Retain = options.Publish.Retain && m.persistent == (topic != "prices")
+	// The removal of the last retained publication follows the commit. If that one is persistent
+	// and the new one is not, a crash between them leaves a unit of work in a third state.
+	if m.persistent == (topic == "prices") && (m.persistent || options.Syncpoint) {
+		options.Publish.Retain = false
+	}
 	puts := c.model.copies(topic, m, 0)
 	if options.Publish.Retain {
 		puts = append(puts, modelPut{topic: topic, message: m, lastSubscription: c.model.lastSubscription})

@@ -112,7 +112,7 @@ func (ps *pubsub) commitRetaining(commit func() (store.Position, error)) (store.
 		// The commit stands. The next change settles first, and fails if it still cannot.
 		ps.manager.logger.Warn("a retained publication has not yet replaced the one before it", "error", err)
 	}
-	return position, nil
+	return max(position, ps.retained.position), nil
 }
 
 // settle deals with the retained publications committed since it last ran. It indexes
@@ -145,12 +145,14 @@ func (ps *pubsub) indexNext() (more bool, err error) {
 	}
 	r.position = max(r.position, found.Position)
 	if p, entry := ps.decodeRetained(found); p != nil {
-		if _, err := m.apply(r.position, func(b *batch) error {
+		replaced, err := m.apply(r.position, func(b *batch) error {
 			ps.discardRetained(b, p.topic)
 			return nil
-		}); err != nil {
+		})
+		if err != nil {
 			return false, err
 		}
+		r.position = replaced // or a crash could bring the old one back, after a new one that is not persistent
 		r.byTopic.Set(p.topic, entry)
 		r.sweep()
 		if entry.persistent {

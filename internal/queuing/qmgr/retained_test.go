@@ -307,3 +307,12 @@ func (r *rig) stepPubSub(model *pubsubModel, random *rand.Rand, body string) {
 		r.equal(r.retainedDepth(), len(model.retained))
 	}
 }
+
+func TestAReplacedPublicationDoesNotComeBackAfterPowerLoss(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		r.publish("price", "stale", retaining)
+		r.publish("price", "fleeting", retaining, notPersistent)
+		r.losePower()
+		r.receives(r.subscribe("price", ""), "")
+	})
+}
