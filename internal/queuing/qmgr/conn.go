@@ -88,6 +88,7 @@ func (c *conn) end(why error) {
 		for _, open := range work {
 			open.Release()
 		}
+		c.manager.readersEnded(handles)
 		c.manager.mu.Lock()
 		defer c.manager.mu.Unlock()
 		delete(c.manager.conns, c)

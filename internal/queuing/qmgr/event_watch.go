@@ -101,6 +101,18 @@ func (m *Manager) inputClosed(q *queue) {
 	}
 }
 
+// readersEnded is inputClosed for the handles of a connection that has ended. It
+// follows the release of its work, so that the messages that it held count.
+func (m *Manager) readersEnded(handles []*handle) {
+	closed := map[*queue]bool{}
+	for _, h := range handles {
+		if h.options&anyInput != 0 && !closed[h.queue] {
+			closed[h.queue] = true
+			m.inputClosed(h.queue)
+		}
+	}
+}
+
 // queueChanged follows a definition or an alteration. For a new queue, before is nil.
 func (m *Manager) queueChanged(q *queue, before, after mq.Attributes) {
 	if before[mq.AttrServiceIntervalEvent].Int == mq.ServiceIntervalNone {

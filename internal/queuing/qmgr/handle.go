@@ -104,7 +104,7 @@ func (h *handle) close() {
 			if h.created && (h.queue.temporary || !h.adopted) {
 				_ = m.discardQueue(h.queue) // only a failed disk refuses, and that stops the server
 				m.pubsub.temporaryQueueGone(h.queue)
-			} else if h.adopted && h.options&anyInput != 0 {
+			} else if h.adopted && h.options&anyInput != 0 && c.err() == nil { // or else conn.end does it
 				m.inputClosed(h.queue)
 			}
 		}
