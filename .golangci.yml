@@ -47,6 +47,15 @@ linters:
           deny:
             - pkg: github.com/sluicemq/sluice
               desc: queuing knows no protocol and no flow
+        both-halves:
+          files: ["**/internal/{codepage,mqheader}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/sluicemq/sluice/mq$
+            - github.com/sluicemq/sluice/internal/codepage
+          deny:
+            - pkg: github.com/sluicemq/sluice
+              desc: the queue manager and the broker both build on these packages
         store:
           files: ["**/internal/queuing/store/**", "!$test"]
           list-mode: lax

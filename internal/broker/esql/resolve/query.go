@@ -72,7 +72,7 @@ func (r *resolver) query(q *syntax.Query, why purpose, resolveResult func()) {
 }
 
 func (r *resolver) source(q *query, source *syntax.Source) {
-	if p, ok := source.Rows.(*syntax.Path); ok && p.Head == "Database" && r.variable("", p.Head) == nil {
+	if p, ok := source.Rows.(*syntax.Path); ok && isDatabase(p) && r.variable("", p.Head) == nil {
 		if r.databasePath(p, 1, 3); q.plan == nil {
 			rest := &syntax.Variable{Type: source.Variable.Type}
 			q.plan = &Plan{Rest: rest, mentions: map[syntax.Expr]bool{}}
@@ -258,11 +258,16 @@ func (r *resolver) needDatabase(at *finding.Position) {
 	}
 }
 
+// isDatabase also takes DataSource, which IBM's manual does not give but real projects use.
+func isDatabase(p *syntax.Path) bool {
+	return p.Head == "Database" || p.Head == "DataSource" && len(p.Steps) > 0
+}
+
 // databasePath resolves Database and between least and most further names.
 func (r *resolver) databasePath(p *syntax.Path, least, most int) {
 	r.needDatabase(p.Pos())
 	r.steps(p.Steps)
-	if p.Head != "Database" {
+	if !isDatabase(p) {
 		r.unresolved(p.Pos(), "%s is not a database; start the name with Database", p.Head)
 	} else if len(p.Steps) < least || len(p.Steps) > most {
 		r.invalid(p.Pos(), "a name in a database has the form Database.source.schema.table, of which the first parts may be left out")
