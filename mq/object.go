@@ -42,3 +42,12 @@ type Names struct {
 	Resolved    Destination // of a queue: where it is, after aliases and remote definitions
 	TopicString string      // of a topic: the whole string
 }
+
+// CheckKeeps refuses an alias of a topic, for a caller that hands over the only copy
+// of a message. A publication succeeds though nobody gets it, and each copy is a new message.
+func (n Names) CheckKeeps() error {
+	if n.Type != ObjectTopic {
+		return nil
+	}
+	return Errorf(ErrAliasBaseQueueType, "%s is an alias of a topic, which would lose the message if nobody subscribed; name a queue", n.Name)
+}

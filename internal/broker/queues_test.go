@@ -32,6 +32,20 @@ func TestAliasTakesTheBackoutRouteOfItsTarget(t *testing.T) {
 	})
 }
 
+func TestATopicTakesNoFailedMessage(t *testing.T) {
+	scenario(t, func(s *server) {
+		qmgrtest.Define(s, s.manager, "NEWS", mq.Attributes{
+			mq.AttrQueueType: {Int: mq.QueueAlias}, mq.AttrTargetType: {Int: mq.TargetTopic}, mq.AttrTarget: {Text: "SYSTEM.ADMIN.TOPIC"},
+		})
+		s.alter("IN", mq.AttrBackoutQueue, "NEWS")
+		s.run(picky)
+		s.put("IN", "bad")
+		if header, _, err := mqheader.UnwrapDeadLetter(s.get(deadLetters)); err != nil || header.Reason != mq.ErrAliasBaseQueueType {
+			s.Errorf("got %+v, %v", header, err)
+		}
+	})
+}
+
 func TestAliasIsFollowedWhenItChanges(t *testing.T) {
 	scenario(t, func(s *server) {
 		s.defineAlias("ALIAS", "OUT")

@@ -67,7 +67,7 @@ func Put(ctx context.Context, conn mq.LocalConn, unit mq.Unit, header mqheader.D
 	if err != nil {
 		return err
 	}
-	queue, err := transfer.Open(ctx, conn, mq.ObjectDescriptor{Name: name}, mq.OpenOutput|mq.OpenSetAllContext)
+	queue, err := transfer.OpenKeeper(ctx, conn, mq.Destination{Queue: name})
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
@@ -110,6 +111,46 @@ func TestReplayKeepsTheMessageWhole(t *testing.T) {
 		}
 		if left := f.messages(deadQueue); len(left) != 3 || left[0].BackoutCount != 0 {
 			f.Errorf("left %+v", left)
+		}
+	})
+}
+
+// defineTopicAlias makes NEWS an alias of a topic whose one subscriber can take nothing.
+func (f *fixture) defineTopicAlias() {
+	const topic = "SYSTEM.ADMIN.TOPIC"
+	qmgrtest.Define(f, f.manager, "NEWS", mq.Attributes{mq.AttrQueueType: {Int: mq.QueueAlias}, mq.AttrTargetType: {Int: mq.TargetTopic}, mq.AttrTarget: {Text: topic}})
+	if err := f.manager.DefineSubscription("S", mq.Attributes{mq.AttrTopicName: {Text: topic}, mq.AttrSubDestination: {Text: "SHUT"}}, false); err != nil {
+		f.Fatal(err)
+	}
+}
+
+func TestAForwardCannotMakeNewLettersForEver(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.defineTopicAlias()
+		qmgrtest.Define(f, f.manager, "DEAD", mq.Attributes{mq.AttrQueueType: {Int: mq.QueueAlias}, mq.AttrTarget: {Text: deadQueue}})
+		qmgrtest.Define(f, f.manager, "ECHO", mq.Attributes{mq.AttrStreamQueue: {Text: "DEAD"}})
+		f.letter("a", "PAY", mq.ErrQueueFull)
+		if err := f.follow(f.Context(), "WAIT(NO)\nACTION(FWD) FWDQ(NEWS) HEADER(NO)\nACTION(FWD) FWDQ(ECHO)"); err != nil {
+			f.Fatal(err)
+		}
+		f.expectLog("0s a forward NEWS MQRC_ALIAS_BASE_Q_TYPE_ERROR", "0s a forward ECHO MQRC_OBJECT_NAME_ERROR", "0s a ignore")
+		if left := f.messages(deadQueue); len(left) != 1 {
+			f.Errorf("left %+v", left)
+		}
+	})
+}
+
+func TestATopicIsNoDeadLetterQueue(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.defineTopicAlias()
+		own, _ := f.manager.Object(object.Manager, f.manager.Name())
+		own.Attributes[mq.AttrDeadLetterQueue] = mq.Value{Text: "NEWS"}
+		err := f.manager.ChangeObjects([]object.Definition{own}, nil)
+		if err == nil {
+			err = Put(f.Context(), f.conn, f.conn.Begin(), mqheader.DeadLetter{}, mq.NewMessage(nil))
+		}
+		if !errors.Is(err, mq.ErrAliasBaseQueueType) {
+			f.Errorf("got %v", err)
 		}
 	})
 }

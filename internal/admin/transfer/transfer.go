@@ -27,15 +27,60 @@ func Open(ctx context.Context, conn mq.Conn, object mq.ObjectDescriptor, options
 	return nil, errors.Join(mq.Errorf(mq.ErrQueueType, "%s is a model queue, which holds no messages; name a local, alias or remote queue", object.Name), err)
 }
 
-// OpenTarget opens a queue for messages that keep their context. It refuses the
-// queue that they come from, where they would go round for ever.
-func OpenTarget(ctx context.Context, conn mq.Conn, to mq.Destination, from mq.Object) (mq.Object, error) {
+// OpenKeeper opens a queue for messages that must be kept as they are, context and all.
+func OpenKeeper(ctx context.Context, conn mq.Conn, to mq.Destination) (mq.Object, error) {
 	queue, err := Open(ctx, conn, mq.ObjectDescriptor{Name: to.Queue, QueueManager: to.QueueManager}, mq.OpenOutput|mq.OpenSetAllContext|mq.OpenResolveLocal)
-	if err != nil || queue.Names().Resolved != from.Names().Resolved {
-		return queue, err
+	if err != nil {
+		return nil, err
+	}
+	if err := queue.Names().CheckKeeps(); err != nil {
+		queue.Close()
+		return nil, err
+	}
+	return queue, nil
+}
+
+// OpenTarget is OpenKeeper for the messages of a queue. It refuses a way back to
+// that queue, where they would go round for ever.
+func OpenTarget(ctx context.Context, conn mq.Conn, to mq.Destination, from mq.Object) (mq.Object, error) {
+	queue, err := OpenKeeper(ctx, conn, to)
+	if err != nil {
+		return nil, err
+	}
+	switch source, target := from.Names().Resolved.Queue, queue.Names().Resolved.Queue; source {
+	case target:
+		err = mq.Errorf(mq.ErrObjectName, "%s leads back to %s, where the message is; name another queue", to.Queue, source)
+	case streamOf(ctx, conn, target):
+		err = mq.Errorf(mq.ErrObjectName, "the STREAMQ of %s leads back to %s, where the message is; name another queue", target, source)
+	default:
+		return queue, nil
 	}
 	queue.Close()
-	return nil, mq.Errorf(mq.ErrObjectName, "%s leads back to %s, where the message is; name another queue", to.Queue, from.Names().Resolved.Queue)
+	return nil, err
+}
+
+// streamOf returns the queue that gets a copy of what is put on a local queue, if any does.
+func streamOf(ctx context.Context, conn mq.Conn, name string) string {
+	value, err := inquire(ctx, conn, name, mq.AttrStreamQueue)
+	if err != nil || value.Text == "" {
+		return ""
+	}
+	stream, err := OpenKeeper(ctx, conn, mq.Destination{Queue: value.Text})
+	if err != nil {
+		return ""
+	}
+	defer stream.Close()
+	return stream.Names().Resolved.Queue
+}
+
+func inquire(ctx context.Context, conn mq.Conn, name string, selector mq.Selector) (mq.Value, error) {
+	queue, err := conn.Open(ctx, name, mq.OpenInquire)
+	if err != nil {
+		return mq.Value{}, err
+	}
+	defer queue.Close()
+	attributes, err := queue.Inquire(ctx, selector)
+	return attributes[selector], err
 }
 
 // A Request says what to move.
@@ -92,18 +137,13 @@ type transfer struct {
 }
 
 func (t *transfer) bounds(ctx context.Context) (depth, perUnit int, err error) {
-	base, err := t.conn.Open(ctx, t.from.Names().Resolved.Queue, mq.OpenInquire)
-	if err != nil {
-		return 0, 0, err
-	}
-	defer base.Close()
-	queue, err := base.Inquire(ctx, mq.AttrCurrentDepth)
+	current, err := inquire(ctx, t.conn, t.from.Names().Resolved.Queue, mq.AttrCurrentDepth)
 	if err != nil {
 		return 0, 0, err
 	}
 	manager, err := t.conn.InquireManager(ctx, mq.AttrMaxUncommitted)
 	const perMessage = 4 // a get, a put, and a report for each
-	return int(queue[mq.AttrCurrentDepth].Int), max(1, min(batchMessages, int(manager[mq.AttrMaxUncommitted].Int)/perMessage)), err
+	return int(current.Int), max(1, min(batchMessages, int(manager[mq.AttrMaxUncommitted].Int)/perMessage)), err
 }
 
 // batch returns how many whole moves the unit holds. It may hold some and still fail.

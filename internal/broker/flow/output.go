@@ -41,22 +41,37 @@ func (i *Instance) OpenOutput(queue mq.Destination) error {
 
 // Put puts a message on a queue. To join the transaction, give Unit in the options.
 func (i *Instance) Put(queue mq.Destination, message *mq.Message, options mq.PutOptions) error {
+	return i.put(queue, func(handle mq.Object) error { return handle.Put(context.Background(), message, options) })
+}
+
+// Keep puts the only copy of a message on a queue, as it is and in the transaction.
+func (i *Instance) Keep(queue mq.Destination, message *mq.Message) error {
+	return i.put(queue, func(handle mq.Object) error {
+		if err := handle.Names().CheckKeeps(); err != nil {
+			i.outputs.close(queue) // so that the alias can be corrected
+			return err
+		}
+		return handle.Put(context.Background(), message, mq.PutOptions{Unit: i.Unit, Context: mq.SetAllContext})
+	})
+}
+
+func (i *Instance) put(queue mq.Destination, put func(mq.Object) error) error {
 	i.outputs.mutex.Lock()
 	defer i.outputs.mutex.Unlock()
-	err := i.outputs.put(i.Conn, queue, message, options)
+	err := i.outputs.use(i.Conn, queue, put)
 	if errors.Is(err, mq.ErrObjectChanged) || errors.Is(err, mq.ErrQueueDeleted) { // since the handle was opened
 		i.outputs.close(queue)
-		err = i.outputs.put(i.Conn, queue, message, options)
+		err = i.outputs.use(i.Conn, queue, put)
 	}
 	return i.note(err)
 }
 
-func (o *outputs) put(conn mq.Conn, queue mq.Destination, message *mq.Message, options mq.PutOptions) error {
+func (o *outputs) use(conn mq.Conn, queue mq.Destination, put func(mq.Object) error) error {
 	handle, err := o.handle(conn, queue)
 	if err != nil {
 		return err
 	}
-	return handle.Put(context.Background(), message, options)
+	return put(handle)
 }
 
 // OpenQueue opens a queue for a node. It refuses a model queue: nothing else would

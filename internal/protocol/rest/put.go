@@ -77,6 +77,9 @@ func (h *Handler) putAll(r *http.Request, user string, p *putting, held *share) 
 		return nil, err
 	}
 	if p.load.name != "" {
+		if err := queue.Names().CheckKeeps(); err != nil {
+			return nil, err
+		}
 		if err := h.beginLoad(r.Context(), conn, p.load); err != nil {
 			return nil, err
 		}

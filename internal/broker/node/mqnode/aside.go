@@ -142,7 +142,7 @@ func (r *reader) putUnchanged(role, queue string, message *mq.Message) error {
 	case r.Queue, r.handle.Names().Resolved.Queue: // it would come back with a count of 0, for ever
 		return fmt.Errorf("the %s queue is the input queue itself", role)
 	}
-	if err := r.instance.Put(mq.Destination{Queue: queue}, message, mq.PutOptions{Unit: r.instance.Unit, Context: mq.SetAllContext}); err != nil {
+	if err := r.instance.Keep(mq.Destination{Queue: queue}, message); err != nil {
 		return fmt.Errorf("the %s queue: %w", role, err)
 	}
 	return nil
