@@ -9,7 +9,7 @@
 //	* anything    a comment
 //
 // A message is its A lines and then at least one line of data. Properties
-// travel in the data, as an MQRFH2.
+// travel in the data, as an MQRFH2; asput.go says how they get out again.
 //
 // The format does not mark a message's end, so a file that was cut short would
 // yield a short message. A Writer therefore ends each with a comment, and a

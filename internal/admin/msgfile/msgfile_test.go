@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -60,6 +62,36 @@ func TestMessagesComeBackWhole(t *testing.T) {
 		if got, err := readAll(saved); err != nil || !reflect.DeepEqual(got, samples()) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
+	}
+}
+
+func TestPropertiesComeBackAsTheyWerePut(t *testing.T) {
+	typed := mq.Properties{
+		{Name: "z", Value: "a \"b\"\r\nA PRI 1 "}, {Name: "jms.Cid", Value: ""}, {Name: "a", Value: int8(-3), Copy: mq.CopyReply, UserContext: true},
+		{Name: "none"}, {Name: "raw", Value: []byte{0, 255}}, {Name: "rate", Value: 0.1},
+	}
+	plain := samples()[0]
+	framed := *plain
+	framed.Properties = mq.Properties{{Name: "z", Value: "in the header"}}
+	if err := mqheader.InsertProperties(&framed); err != nil {
+		t.Fatal(err)
+	}
+	for name, m := range map[string]mq.Message{"plain": *plain, "with an MQRFH2": framed, "dead letter": *mqheader.DeadLetter{Queue: "Q"}.Wrap(plain)} {
+		for _, m.Properties = range []mq.Properties{nil, typed} {
+			if got, err := readAll(written(&m, &m)); err != nil || !reflect.DeepEqual(got, []*mq.Message{&m, &m}) {
+				t.Errorf("%s: got %+v, %v", name, got, err)
+			}
+		}
+	}
+
+	plain.Properties = typed
+	text := written(plain)
+	got, err := readAll(regexp.MustCompile(`(?m)^\*.*`).ReplaceAllString(text, ""))
+	if err != nil || mqheader.ExtractProperties(got[0]) != nil || len(got[0].Properties) != len(typed) {
+		t.Errorf("a reader that passes over comments gets %+v, %v", got, err)
+	}
+	if _, err := readAll(strings.Replace(text, "X 52464820", "X 52464821", 1)); err == nil || !strings.Contains(err.Error(), "have been edited") {
+		t.Errorf("with an edited header: %v", err)
 	}
 }
 

@@ -24,10 +24,11 @@ type reader struct {
 	record record
 	fields map[string]field
 
-	body     []byte
-	begun    bool // a line of the message has been read
-	hasData  bool
-	needsEnd bool // the file is a Writer's
+	body       []byte
+	properties mq.Properties
+	begun      bool // a line of the message has been read
+	hasData    bool
+	needsEnd   bool // the file is a Writer's
 }
 
 // Messages yields the messages of a file. It stops after an error, which names the line.
@@ -75,6 +76,10 @@ func (r *reader) line(line []byte) (done *mq.Message, err error) {
 		}
 		r.needsEnd = true
 		return done, err
+	case r.needsEnd && r.hasData && bytes.HasPrefix(line, []byte(asPutMark)):
+		return nil, r.unfold(string(line[len(asPutMark):]))
+	case r.needsEnd && r.hasData && bytes.HasPrefix(line, []byte(propertyMark)):
+		return nil, r.property(string(line[len(propertyMark):]))
 	case bytes.HasPrefix(line, []byte("*")) && bytes.Contains(line, []byte("\rA ")):
 		return nil, errors.New("lines end in a lone CR, which may also be data; convert them to LF or CRLF")
 	case len(trimmed) == 0 || line[0] == '*':
@@ -109,9 +114,9 @@ func (r *reader) finish(atEnd bool) (*mq.Message, error) {
 	if r.needsEnd && !atEnd {
 		return nil, fmt.Errorf("the message lacks its last line, %q, so the file was cut short; remove that message, which is still on its queue", endOfMessage)
 	}
-	message := &mq.Message{Descriptor: r.record.Descriptor, Body: r.body}
+	message := &mq.Message{Descriptor: r.record.Descriptor, Body: r.body, Properties: r.properties}
 	message.PutTime = mqheader.ParseStamp(r.record.date, r.record.time)
-	r.body, r.begun, r.hasData = nil, false, false
+	r.body, r.properties, r.begun, r.hasData = nil, nil, false, false
 	return message, nil
 }
 

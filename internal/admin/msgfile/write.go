@@ -19,8 +19,12 @@ func NewWriter(out *bufio.Writer, queueManager, queue string) Writer {
 	return Writer{out}
 }
 
-// Write adds a message, whose properties must already be in its data.
+// Write adds a message.
 func (w Writer) Write(message *mq.Message) error {
+	message, comments, err := fold(message)
+	if err != nil {
+		return err
+	}
 	r := record{Descriptor: message.Descriptor, version: 2}
 	r.date, r.time = mqheader.FormatStamp(message.PutTime)
 	for _, f := range r.fields() {
@@ -29,6 +33,7 @@ func (w Writer) Write(message *mq.Message) error {
 	for at := 0; at == 0 || at < len(message.Body); at += bytesPerLine {
 		_, _ = w.out.Write(appendHex(append(w.out.AvailableBuffer(), "\nX "...), message.Body[at:min(at+bytesPerLine, len(message.Body))]))
 	}
-	_, err := w.out.WriteString("\n" + endOfMessage + "\n") // a bufio.Writer repeats an earlier error
+	_, _ = w.out.Write(comments)
+	_, err = w.out.WriteString("\n" + endOfMessage + "\n") // a bufio.Writer repeats an earlier error
 	return err
 }

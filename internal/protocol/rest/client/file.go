@@ -13,6 +13,7 @@ import (
 	"runtime"
 
 	"github.com/sluicemq/sluice/internal/admin/msgfile"
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -41,11 +42,11 @@ func (c *Client) Unload(ctx context.Context, queue, path string, options GetOpti
 	if err := errors.Join(out.Commit(), syncFolder(filepath.Dir(path))); err != nil {
 		return 0, err
 	}
-	options.Properties = "rfh2"
+	options.Properties = "as-put"
 	if !remove {
 		err = c.Browse(ctx, queue, options, 0, func(message *mq.Message, _ bool) error {
 			count++
-			return w.Write(message)
+			return writeLoadable(w, message)
 		})
 		if err != nil && !errors.Is(err, mq.ErrNoMessageAvailable) {
 			return 0, err
@@ -62,7 +63,9 @@ func (c *Client) Unload(ctx context.Context, queue, path string, options GetOpti
 		}
 		n, err := c.Receive(ctx, queue, options, wire.MaxBatchMessages, func(batch []*mq.Message) error {
 			for _, message := range batch {
-				_ = w.Write(message) // Commit repeats the error
+				if err := writeLoadable(w, message); err != nil {
+					return err
+				}
 			}
 			return out.Commit()
 		})
@@ -75,6 +78,18 @@ func (c *Client) Unload(ctx context.Context, queue, path string, options GetOpti
 			return count, errors.Join(err, file.Truncate(removedUpTo), file.Sync())
 		}
 	}
+}
+
+// writeLoadable leaves in an MQRFH2 the properties that are too long for a put to carry apart.
+func writeLoadable(w msgfile.Writer, message *mq.Message) error {
+	if len(message.Properties) > 0 {
+		if head, _ := wire.MarshalHead(message); len(head) > wire.MaxHeadLength {
+			if err := mqheader.InsertProperties(message); err != nil {
+				return err
+			}
+		}
+	}
+	return w.Write(message)
 }
 
 func syncFolder(path string) error {
