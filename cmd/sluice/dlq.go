@@ -74,8 +74,7 @@ func newDLQAction(action deadletter.Action, cmd *cobra.Command) *cobra.Command {
 	}
 	d.addTo(cmd, action != deadletter.List)
 	cmd.RunE = d.connected(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		// SLUICE_ALL may be meant for get.
-		if d.which.All = d.which.All && cmd.Flags().Changed("all"); action != deadletter.List && d.which.All == (len(args) > 0) {
+		if action != deadletter.List && d.which.All == (len(args) > 0) {
 			return errors.New("give either the ids that sluice dlq list shows, or --all")
 		}
 		for _, text := range args {

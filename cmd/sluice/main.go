@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -81,7 +82,8 @@ func newRootCommand() *cobra.Command {
 		Use:   "sluice",
 		Short: "A queue manager and message broker that runs IBM MQ and App Connect files unchanged",
 		Long: "Sluice is a queue manager and message broker that runs IBM MQ and App Connect files unchanged.\n" +
-			"Start with `sluice demo`. Every flag has an environment variable: --admin-port is SLUICE_ADMIN_PORT.",
+			"Start with `sluice demo`. Every flag but --all, --remove and --forget has an environment variable:\n" +
+			"--admin-port is SLUICE_ADMIN_PORT.",
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -102,12 +104,16 @@ func environmentName(flag string) string {
 	return "SLUICE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
+// typedOnly holds the flags that have no variable: a stray one would empty a queue,
+// or make a load put nothing.
+var typedOnly = []string{"help", "all", "remove", "forget"}
+
 // readEnvironment fills the flags that the command line left out. They do not
 // count as changed, so that a command can tell which the user typed.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		name := environmentName(flag.Name)
-		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Name != "help" {
+		if value := os.Getenv(name); value != "" && !flag.Changed && !slices.Contains(typedOnly, flag.Name) {
 			if setErr := flag.Value.Set(value); setErr != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %w", name, setErr))
 			}

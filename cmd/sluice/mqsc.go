@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -40,7 +42,9 @@ func runMQSC(cmd *cobra.Command, target *clientFlags, args []string) (status int
 	ctx, script, fromFile := cmd.Context(), cmd.InOrStdin(), len(args) == 1 && args[0] != "-"
 	if fromFile {
 		file, err := os.Open(args[0])
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && !strings.Contains(args[0], "/") && !strings.HasSuffix(args[0], ".mqsc") {
+			return 0, fmt.Errorf("%w; unlike runmqsc, this takes a script and not a queue manager's name: choose the server with --data or --server", err)
+		} else if err != nil {
 			return 0, err
 		}
 		defer file.Close()

@@ -194,6 +194,9 @@ func (c *Client) commit(ctx context.Context, r request, result any) error {
 }
 
 func (c *Client) broken(cause error) error {
+	if _, isNetwork := errors.AsType[*net.OpError](cause); isNetwork || errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, io.EOF) {
+		return mq.Errorf(mq.ErrConnectionBroken, "no full answer came from %s: the connection ended; see whether the server still runs", c.url)
+	}
 	return mq.Errorf(mq.ErrConnectionBroken, "no full answer came from %s: %w", c.url, cause)
 }
 
