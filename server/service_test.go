@@ -106,7 +106,7 @@ func TestWhatCannotStartSaysWhy(t *testing.T) {
 	for attributes, want := range map[string]string{
 		"":                                 "has no STARTCMD",
 		"STARTCMD('/no/such/program')":     "AMQ8734E: cannot run the STARTCMD of service S",
-		"STARTCMD('true') STARTARG('\"a')": "STARTARG: a quote is never closed",
+		"STARTCMD('true') STARTARG('\"a')": `its STARTARG has a " that is not closed`,
 		"STARTCMD('true') STARTARG('+MQ_SERVER_PID+')": "the insert +MQ_SERVER_PID+ has no value",
 	} {
 		run("DEFINE SERVICE(S) REPLACE "+attributes+"\nSTART SERVICE(S)", want)

@@ -39,10 +39,14 @@ func (f *clientFlags) addTo(cmd *cobra.Command, jsonUsage string) {
 	cmd.MarkFlagsMutuallyExclusive("data", "server")
 }
 
+func (f *clientFlags) isLocal(cmd *cobra.Command) bool {
+	return f.server == "" || cmd.Flags().Changed("data")
+}
+
 func (f *clientFlags) connect(cmd *cobra.Command) (*client.Client, error) {
-	if typed := cmd.Flags().Changed; typed("server") && f.server == "" {
+	if cmd.Flags().Changed("server") && f.server == "" {
 		return nil, errors.New("--server is empty")
-	} else if f.server == "" || typed("data") {
+	} else if f.isLocal(cmd) {
 		return client.Local(cmd.Context(), f.data)
 	}
 	server := f.server

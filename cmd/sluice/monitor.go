@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"log/slog"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,13 @@ func newMonitorCommand() *cobra.Command {
 			}
 			if len(args) > 0 {
 				m.Queue = args[0]
+			}
+			if m.Server = environmentName("server") + "=" + target.server; target.isLocal(cmd) {
+				folder, err := filepath.Abs(target.data)
+				if err != nil {
+					return err
+				}
+				m.Server = environmentName("data") + "=" + folder
 			}
 			m.Client, m.Stdout, m.Stderr = c, cmd.OutOrStdout(), cmd.ErrOrStderr()
 			if m.Logger = slog.New(slog.NewTextHandler(m.Stderr, nil)); target.json {

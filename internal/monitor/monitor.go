@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"runtime"
 
+	"github.com/sluicemq/sluice/internal/admin/launch"
 	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/internal/protocol/rest/client"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
@@ -35,6 +36,7 @@ type Monitor struct {
 	Queue  string
 	Logger *slog.Logger
 
+	Server         string    // the variable, as NAME=VALUE, by which a program's sluice commands find the server
 	Stdout, Stderr io.Writer // of the programs
 	MaxRunning     int       // while so many programs run, trigger messages wait
 }
@@ -143,17 +145,17 @@ func (m *Monitor) start(ctx context.Context, message *mq.Message) (*started, err
 	case defined.ApplType != mq.ApplTypeUnix && (defined.ApplType != applTypeWindows || runtime.GOOS != "windows"):
 		return nil, refusal{mq.FeedbackApplTypeError, fmt.Errorf("PROCESS(%s) has APPLTYPE(%d), not that of this system; use APPLTYPE(DEF)", defined.Process, defined.ApplType)}
 	}
-	p, err := programOf(mqheader.Trigger{
+	p, err := launch.ProcessOf(mqheader.Trigger{
 		Queue: asked.Queue, Process: defined.Process, TriggerData: defined.TriggerData,
 		ApplID: defined.ApplID, EnvironmentData: defined.EnvironmentData, UserData: defined.UserData,
 	}, m.Client.QueueManager())
 	if err != nil {
 		return nil, cannot("PROCESS(%s): %w", defined.Process, err)
 	}
-	cmd, err := p.start(m.Stdout, m.Stderr)
+	cmd, err := p.Start(launch.Environment(m.Server), m.Stdout, m.Stderr)
 	if err != nil {
 		return nil, cannot("PROCESS(%s): %w", defined.Process, err)
 	}
 	m.Logger.Info("started", "queue", asked.Queue, "process", defined.Process, "pid", cmd.Process.Pid)
-	return &started{cmd, asked.Queue, p.background}, nil
+	return &started{cmd, asked.Queue, p.Background}, nil
 }

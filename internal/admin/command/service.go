@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/internal/admin/service"
@@ -24,9 +25,13 @@ func serviceForms() []*Form {
 }
 
 // Release lets commands run the programs of services, which learn that the queue
-// manager's data is in folder. It comes before the first command.
+// manager's data is in folder. It comes before the first command. It stops any
+// service of CONTROL(QMGR) that a killed server left, as an orderly end would have.
 func (e *Executor) Release(folder string) {
 	e.services = service.NewRunner(e.manager.Name(), folder, e.logger)
+	e.services.Shutdown(slices.DeleteFunc(e.services.Adopt(e.cataloged(object.Service, "")), func(d object.Definition) bool {
+		return d.Attributes[object.ServiceControl.Selector].Int != mq.ControlManager
+	}))
 }
 
 // StartServices starts those whose CONTROL says so. A failure is only logged.

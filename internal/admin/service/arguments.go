@@ -6,36 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
-)
 
-// split parts arguments at blanks. Double or single quotes keep blanks, and no
-// other character is special.
-func split(text string) (words []string, err error) {
-	var word strings.Builder
-	var quote rune
-	begun := false
-	for _, r := range text + " " {
-		switch {
-		case r == quote:
-			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			quote, begun = r, true
-		case quote != 0 || r != ' ' && r != '\t':
-			word.WriteRune(r)
-			begun = true
-		case begun:
-			words, begun = append(words, word.String()), false
-			word.Reset()
-		}
-	}
-	if quote != 0 {
-		return nil, errors.New("a quote is never closed")
-	}
-	return words, nil
-}
+	"github.com/sluicemq/sluice/internal/admin/launch"
+	"github.com/sluicemq/sluice/internal/admin/object"
+	"github.com/sluicemq/sluice/mq"
+)
 
 var insertPattern = regexp.MustCompile(`\+[A-Z][A-Z0-9_]*\+`)
 
@@ -51,7 +27,7 @@ func (r *Runner) insert(words []string, service string, serverPID int) (err erro
 	for i, word := range words {
 		words[i] = insertPattern.ReplaceAllStringFunc(word, func(name string) string {
 			if values[name] == "" {
-				err = fmt.Errorf("the insert %s has no value here", name)
+				err = fmt.Errorf("the insert %s %w", name, ErrNoInsert)
 			}
 			return values[name]
 		})
@@ -59,9 +35,31 @@ func (r *Runner) insert(words []string, service string, serverPID int) (err erro
 	return err
 }
 
-// environment is the server's own, without its settings, one of which is a
-// password. SLUICE_DATA lets a sluice command that runs as a service find the server.
-func (r *Runner) environment() []string {
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "SLUICE_") })
-	return append(inherited, "SLUICE_DATA="+r.folder)
+// words returns the arguments that an attribute gives. Inserts come after the
+// split, so that a folder with a blank stays one argument.
+func (r *Runner) words(d object.Definition, a *object.Attribute, serverPID int) (words []string, err error) {
+	text := d.Attributes[a.Selector].Text
+	if words = []string{text}; a == object.ServiceStartArguments || a == object.ServiceStopArguments {
+		if words, err = launch.Words(text); err != nil {
+			return nil, fmt.Errorf("its %s %w", a.Name, err)
+		}
+	}
+	return words, r.insert(words, d.Name(), serverPID)
+}
+
+// ErrNoInsert means that an insert has no value.
+var ErrNoInsert = errors.New("has no value here")
+
+// Check finds a fault, in one attribute of a service, that would keep its program from running.
+func Check(a *object.Attribute, value mq.Value) error {
+	d, serverPID := object.Service.New("any"), 0
+	switch d.Attributes[a.Selector] = value; a {
+	case object.ServiceStopCommand, object.ServiceStopArguments:
+		serverPID = 1
+	case object.ServiceStartCommand, object.ServiceStartArguments, object.ServiceOutput, object.ServiceErrors:
+	default:
+		return nil
+	}
+	_, err := (&Runner{manager: "any"}).words(d, a, serverPID)
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sluicemq/sluice/internal/admin/launch"
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/mq"
 )
@@ -46,8 +47,9 @@ type Status struct {
 
 type program struct {
 	Status
-	process *os.Process
-	ended   chan struct{}
+	process  *os.Process
+	identity string
+	ended    chan struct{}
 }
 
 // NewRunner returns a Runner for a queue manager whose data is in folder.
@@ -69,9 +71,10 @@ func (r *Runner) Start(d object.Definition) error {
 	if d.Attributes[object.ServiceStartCommand.Selector].Text == "" {
 		return mq.Errorf(mq.ErrNoStartCommand, "service %s has no STARTCMD; give it one with ALTER SERVICE", d.Name())
 	}
-	p, err := r.launch(d, object.ServiceStartCommand, object.ServiceStartArguments, 0)
+	p, err := r.run(d, object.ServiceStartCommand, object.ServiceStartArguments, 0)
 	if err == nil && isServer(d) {
 		r.servers[d.Name()] = p
+		r.record()
 	}
 	return err
 }
@@ -96,9 +99,9 @@ func (r *Runner) askToStop(d object.Definition) (awaited *program, err error) {
 	case server == nil && !hasCommand:
 		return nil, mq.Errorf(mq.ErrNoStopCommand, "service %s has no STOPCMD; give it one with ALTER SERVICE", d.Name())
 	case server == nil:
-		return r.launch(d, object.ServiceStopCommand, object.ServiceStopArguments, 0)
+		return r.run(d, object.ServiceStopCommand, object.ServiceStopArguments, 0)
 	case hasCommand:
-		_, err = r.launch(d, object.ServiceStopCommand, object.ServiceStopArguments, server.PID)
+		_, err = r.run(d, object.ServiceStopCommand, object.ServiceStopArguments, server.PID)
 	default:
 		if err = server.process.Signal(syscall.SIGTERM); err != nil && !errors.Is(err, os.ErrProcessDone) {
 			return nil, mq.Errorf(mq.ErrNoStopCommand, "service %s has no STOPCMD, and took no signal: %w", d.Name(), err)
@@ -149,45 +152,50 @@ func (r *Runner) Running() (servers []Status) {
 	return servers
 }
 
-// launch starts one of a service's two programs. The caller holds r.mu.
-func (r *Runner) launch(d object.Definition, path, arguments *object.Attribute, serverPID int) (*program, error) {
+// run starts one of a service's two programs. The caller holds r.mu.
+func (r *Runner) run(d object.Definition, path, arguments *object.Attribute, serverPID int) (*program, error) {
 	cmd, err := r.start(d, path, arguments, serverPID)
 	if err != nil {
 		return nil, mq.Errorf(mq.ErrProgramNotAvailable, "cannot run the %s of service %s: %w", path.Name, d.Name(), err)
 	}
-	p := &program{Status{d, cmd.Process.Pid, time.Now()}, cmd.Process, make(chan struct{})}
-	logger := r.logger.With("service", d.Name(), "program", cmd.Path, "pid", p.PID)
-	logger.Info("a service's program started")
+	p := &program{Status: Status{d, cmd.Process.Pid, time.Now()}, process: cmd.Process, identity: identityOf(cmd.Process.Pid)}
+	r.logger.Info("a service's program started", "service", d.Name(), "program", cmd.Path, "pid", p.PID)
+	r.watch(p, func() string {
+		_ = cmd.Wait() // its state says all
+		return cmd.ProcessState.String()
+	})
+	return p, nil
+}
+
+// watch counts a program until wait says how it ended. The caller holds r.mu.
+func (r *Runner) watch(p *program, wait func() string) {
+	p.ended = make(chan struct{})
 	r.programs++
 	go func() {
 		defer close(p.ended)
-		_ = cmd.Wait() // its state says all
-		logger.Info("a service's program ended", "how", cmd.ProcessState.String())
+		r.logger.Info("a service's program ended", "service", p.Name(), "pid", p.PID, "how", wait())
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.programs--; r.servers[d.Name()] == p {
-			delete(r.servers, d.Name())
+		if r.programs--; r.servers[p.Name()] == p {
+			delete(r.servers, p.Name())
 		}
 	}()
-	return p, nil
 }
 
 func (r *Runner) start(d object.Definition, path, arguments *object.Attribute, serverPID int) (*exec.Cmd, error) {
 	if r.programs >= MaxPrograms {
 		return nil, fmt.Errorf("%d programs of services are running, which is the limit", MaxPrograms)
 	}
-	words, err := split(d.Attributes[arguments.Selector].Text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", arguments.Name, err)
-	}
-	// Inserts come after the split, so that a folder with a blank stays one argument.
-	text := func(a *object.Attribute) string { return d.Attributes[a.Selector].Text }
-	words = append([]string{text(object.ServiceOutput), text(object.ServiceErrors), text(path)}, words...)
-	if err := r.insert(words, d.Name(), serverPID); err != nil {
-		return nil, err
+	var words []string
+	for _, a := range []*object.Attribute{object.ServiceOutput, object.ServiceErrors, path, arguments} {
+		more, err := r.words(d, a, serverPID)
+		if err != nil {
+			return nil, err
+		}
+		words = append(words, more...)
 	}
 	cmd := exec.Command(words[2], words[3:]...)
-	cmd.Env = r.environment()
+	cmd.Env = launch.Environment("SLUICE_DATA=" + r.folder) // by which a sluice command finds the server
 	for i, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		if words[i] == "" {
 			continue

@@ -1,4 +1,4 @@
-package monitor
+package launch
 
 import (
 	"errors"
@@ -24,11 +24,14 @@ import (
 // shellOnly are the characters that would mean something to a shell, unquoted.
 const shellOnly = "|&;<>()$`*?"
 
-// A program is what a PROCESS object says to run.
-type program struct {
+// ErrNeedsShell means that only a shell could run a process.
+var ErrNeedsShell = errors.New("needs a shell")
+
+// A Process is what a PROCESS object says to run.
+type Process struct {
 	arguments    []string
 	redirections []redirection
-	background   bool
+	Background   bool
 }
 
 type redirection struct {
@@ -39,12 +42,13 @@ type redirection struct {
 // The longer of two that start alike comes first.
 var operators = []string{"2>&1", "1>&2", ">&2", "2>>", "1>>", ">>", "2>", "1>", ">"}
 
-func programOf(t mqheader.Trigger, queueManager string) (*program, error) {
-	p := new(program)
+// ProcessOf returns the program that a trigger message describes.
+func ProcessOf(t mqheader.Trigger, queueManager string) (*Process, error) {
+	p := new(Process)
 	if err := p.add(t.ApplID); err != nil {
 		return nil, fmt.Errorf("its APPLICID %w", err)
 	}
-	if len(p.arguments) == 0 || p.background {
+	if len(p.arguments) == 0 || p.Background {
 		return nil, errors.New("its APPLICID must name a program; a & goes at the end of ENVRDATA")
 	}
 	p.arguments = append(p.arguments, t.Characters(queueManager))
@@ -54,58 +58,47 @@ func programOf(t mqheader.Trigger, queueManager string) (*program, error) {
 	return p, nil
 }
 
-func (p *program) add(text string) (err error) {
+func (p *Process) add(text string) (err error) {
 	for err == nil {
-		if text = strings.Trim(text, " \t"); text == "" || text == "&" {
-			p.background = text == "&"
+		if text = strings.Trim(text, blanks); text == "" || text == "&" {
+			p.Background = text == "&"
 			return nil
 		}
 		i := slices.IndexFunc(operators, func(operator string) bool { return strings.HasPrefix(text, operator) })
 		if i < 0 {
 			var word string
-			word, text, err = cutWord(text)
+			word, text, err = cutShellWord(text)
 			p.arguments = append(p.arguments, word)
 			continue
 		}
 		r := redirection{operator: operators[i]}
-		if text = strings.TrimLeft(text[len(r.operator):], " \t"); !strings.Contains(r.operator, "&") {
-			r.file, text, err = cutWord(text)
+		if text = strings.TrimLeft(text[len(r.operator):], blanks); !strings.Contains(r.operator, "&") {
+			r.file, text, err = cutShellWord(text)
 		}
 		p.redirections = append(p.redirections, r)
 	}
 	return err
 }
 
-// cutWord leaves backslashes alone, as the paths of Windows need.
-func cutWord(text string) (word, rest string, err error) {
-	for rest = text; rest != "" && !strings.ContainsAny(rest[:1], " \t>") && rest != "&"; {
-		switch mark := rest[:1]; {
-		case mark == `"` || mark == "'":
-			quoted, after, closed := strings.Cut(rest[1:], mark)
-			if !closed {
-				return "", "", fmt.Errorf("has a %s that is not closed", mark)
-			}
-			if mark == `"` && strings.ContainsAny(quoted, "$`") {
-				return "", "", needsShell(quoted)
-			}
-			word, rest = word+quoted, after
-		case strings.Contains(shellOnly, mark):
-			return "", "", needsShell(rest)
-		default:
-			word, rest = word+mark, rest[1:]
-		}
-	}
-	if rest == text {
+// cutShellWord is cutWord for text that was written for a shell.
+func cutShellWord(text string) (word, rest string, err error) {
+	word, rest, err = cutWord(text, shellOnly, "$`")
+	switch {
+	case err != nil:
+		return "", "", err
+	case rest != "" && rest != "&" && !strings.ContainsAny(rest[:1], blanks+">"):
+		return "", "", fmt.Errorf("%w for %.40q, and none is used; move the command into a script, or put plain text in single quotation marks", ErrNeedsShell, rest)
+	case rest == text:
 		return "", "", errors.New("has a > with no file after it")
 	}
 	return word, rest, nil
 }
 
-func needsShell(text string) error {
-	return fmt.Errorf("needs a shell for %.40q, and none is used; move the command into a script, or put plain text in single quotation marks", text)
-}
+// CheckProcess finds a fault in a process's APPLICID or ENVRDATA.
+func CheckProcess(text string) error { return new(Process).add(text) }
 
-func (p *program) start(stdout, stderr io.Writer) (*exec.Cmd, error) {
+// Start starts the program, with output that it does not redirect going to stdout and stderr.
+func (p *Process) Start(environment []string, stdout, stderr io.Writer) (*exec.Cmd, error) {
 	for _, r := range p.redirections {
 		stream := &stdout
 		if r.operator[0] == '2' {
@@ -130,6 +123,6 @@ func (p *program) start(stdout, stderr io.Writer) (*exec.Cmd, error) {
 		}
 	}
 	cmd := exec.Command(p.arguments[0], p.arguments[1:]...)
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.Env, cmd.Stdout, cmd.Stderr = environment, stdout, stderr
 	return cmd, cmd.Start()
 }

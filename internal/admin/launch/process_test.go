@@ -1,14 +1,15 @@
-package monitor
+package launch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sluicemq/sluice/internal/mqheader"
 )
 
-func TestProgramOf(t *testing.T) {
+func TestProcessOf(t *testing.T) {
 	for _, c := range []struct{ applID, environment, want string }{
 		{`/bin/app`, ``, `["/bin/app" "TMC"] [] false`},
 		{`java -jar "my app.jar"`, `-v '$x;' ''&`, `["java" "-jar" "my app.jar" "TMC" "-v" "$x;" ""] [] true`},
@@ -24,7 +25,7 @@ func TestProgramOf(t *testing.T) {
 		{`app 'x`, ``, `not closed`},
 	} {
 		trigger := mqheader.Trigger{ApplID: c.applID, EnvironmentData: c.environment, TriggerData: `"; rm -rf $(x) '`}
-		p, err := programOf(trigger, "QM1")
+		p, err := ProcessOf(trigger, "QM1")
 		got := fmt.Sprint(err)
 		if err == nil {
 			for i, argument := range p.arguments {
@@ -32,10 +33,19 @@ func TestProgramOf(t *testing.T) {
 					p.arguments[i] = "TMC"
 				}
 			}
-			got = fmt.Sprintf("%q %v %v", p.arguments, p.redirections, p.background)
+			got = fmt.Sprintf("%q %v %v", p.arguments, p.redirections, p.Background)
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s + %s: got %s, want %s", c.applID, c.environment, got, c.want)
 		}
+	}
+}
+
+func TestServicesAndProcessesPartWordsAlike(t *testing.T) {
+	const text = "a\t 'b c'd \"e'f\" '' C:\\é"
+	want := []string{"a", "b cd", "e'f", "", `C:\é`}
+	var p Process
+	if words, err := Words(text); err != nil || p.add(text) != nil || !slices.Equal(words, want) || !slices.Equal(p.arguments, want) {
+		t.Errorf("got %q and %q, %v", words, p.arguments, err)
 	}
 }
