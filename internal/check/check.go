@@ -168,6 +168,7 @@ func (c *checker) project(e *estate, p *folder) (findings finding.List, deploys 
 	program, err := compileESQL(e.withLibraries(p), &findings)
 	deploys = p.describeErr == nil && err == nil
 
+	var scripts mqsc.Checker
 	scope := flow.Scope{Application: model.Name, ESQL: program}
 	for _, s := range p.sources {
 		var err error
@@ -180,7 +181,7 @@ func (c *checker) project(e *estate, p *folder) (findings finding.List, deploys 
 		case s.kind == "mqsc":
 			var data []byte
 			if data, err = s.read(); err == nil {
-				findings = append(findings, mqsc.Check(s.name, string(data))...)
+				findings = append(findings, scripts.Check(s.name, string(data))...)
 			}
 		default:
 			err = c.flow(p, s, scope)

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/sluicemq/sluice/internal/admin/mqsc"
 	"github.com/sluicemq/sluice/internal/broker/esql"
 	"github.com/sluicemq/sluice/internal/finding"
 )
@@ -27,6 +28,9 @@ func linesOf(s *source, findings finding.List) []string {
 		return nil
 	}
 	data, _ := s.read() // it has been read before, and an excerpt is only a help
+	if s.kind == "mqsc" {
+		return mqsc.MaskedLines(string(data))
+	}
 	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(esql.NewFile(s.name, data).Text), "\n")
 }
 

@@ -22,7 +22,7 @@ func securityForms() []*Form {
 		{Verb: Set, Type: object.Authority, Code: 90, Naming: Unnamed, Support: object.Dormant,
 			Parameters: append(entity[:4:4], object.AuthorityAdd, object.AuthorityDrop, object.AuthorityPart),
 			Done:       info(8862, "IBM MQ authority record set."), run: (*call).setAuthority},
-		{Verb: Delete, Type: object.Authority, Code: 89, Naming: Unnamed, Parameters: append(entity[:4:4], object.IgnoreState),
+		{Verb: Delete, Type: object.Authority, Code: 89, Naming: Unnamed, Parameters: append(entity[:4:4], object.IgnoreState), Support: object.Dormant,
 			Done: info(8863, "IBM MQ authority record deleted."), run: (*call).deleteAuthority},
 		{Verb: Display, Type: object.Authority, Code: 87, Naming: Unnamed, showList: 1114, always: "ENTITY ENTTYPE OBJTYPE",
 			Parameters: append(entity[:4:4], object.AuthorityEntity, object.AuthorityEntityType, object.AuthorityMatch, object.AuthorityPart),
@@ -31,7 +31,7 @@ func securityForms() []*Form {
 			Done: info(8560, "IBM MQ security cache refreshed."), run: func(*call) error { return ErrNoChange }},
 		{Verb: Set, Type: object.Policy, Code: 208, Parameters: []*object.Attribute{object.Action}, Support: object.Dormant, Remark: "The queue can no longer be opened",
 			Done: info(9084, "IBM MQ Advanced message security policy set."), run: (*call).setPolicy},
-		{Verb: Delete, Type: object.Policy, Code: 207, Parameters: []*object.Attribute{object.IgnoreState},
+		{Verb: Delete, Type: object.Policy, Code: 207, Parameters: []*object.Attribute{object.IgnoreState}, Support: object.Dormant, Remark: "The queue can be opened again",
 			Done: info(9085, "IBM MQ Advanced message security policy deleted."), run: (*call).delete},
 		{Verb: Display, Type: object.Policy, Code: 205, Done: info(9086, "Display IBM MQ Advanced message security policy details."), list: (*call).listObjects},
 	}

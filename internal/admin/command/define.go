@@ -141,6 +141,9 @@ func (c *call) write(d, old object.Definition) error {
 	if err := c.shelf(d.Type).write(d, old); err != nil {
 		return err
 	}
+	if d.Type == object.Subscription {
+		c.noteDestination(d, old)
+	}
 	c.announceChange(d, old.Attributes)
 	return nil
 }

@@ -175,7 +175,6 @@ const noChannels = "Sluice runs no channel and no MQ listener"
 // Note says what a command does not do that it would in IBM MQ, where that
 // concerns security or delivery. Most commands have none.
 func (c Command) Note() string {
-
 	if c.Verb != Define && c.Verb != Alter && c.Verb != Set && c.Verb != Refresh && c.Verb != Reset {
 		return ""
 	}
@@ -196,6 +195,8 @@ func (c Command) Note() string {
 	switch {
 	case dormant != nil:
 		return noChannels + ", so these are only stored: " + strings.Join(dormant, ", ")
+	case c.Attributes[mq.AttrSubDestinationClass].Int == mq.DestinationManaged && c.Attributes[mq.AttrSubDestination].Text != "":
+		return destinationUnused
 	case c.Attributes[mq.AttrUsage].Int == mq.UsageTransmission && c.Type.Family() == object.Queue:
 		return noChannels + ", so messages stay on a transmission queue"
 	}

@@ -35,7 +35,7 @@ func (d definable) forms() []*Form {
 		{Verb: Alter, Type: d.Type, Code: d.change, Parameters: parameters(Alter),
 			Done: info(d.changed, "IBM MQ "+d.word+" changed."), Support: support, run: (*call).alter},
 		{Verb: Delete, Type: d.Type, Code: d.remove, Parameters: parameters(Delete, object.IgnoreState, object.RemoveAuthority),
-			Done: info(d.deleted, "IBM MQ "+d.word+" deleted."), run: (*call).delete},
+			Done: info(d.deleted, "IBM MQ "+d.word+" deleted."), Support: support, run: (*call).delete},
 		{Verb: Display, Type: d.Type, Code: d.inquire, Parameters: parameters(Display, d.Pick(d.selectedBy)...),
 			Done: d.details, showList: d.showList, always: d.always, list: (*call).listObjects},
 	}

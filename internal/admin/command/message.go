@@ -127,6 +127,9 @@ func unknownParameter(selector mq.Selector, owner string) *Error {
 func absent(t *object.Type, name string) *Error {
 	e := failure(Message{"AMQ8147E", "IBM MQ object " + name + " not found."}, mq.ErrUnknownObjectName,
 		"no %s matches %s; names outside quotes are read in upper case, and DISPLAY %s(*) lists them all", t.Noun, name, t.Family().Keyword)
+	if name == "*" {
+		e.Detail = fmt.Errorf("no %s matches *", t.Noun)
+	}
 	switch t.Family() {
 	case object.Channel:
 		e.Reason = mq.ErrChannelNotFound
@@ -142,6 +145,9 @@ func absent(t *object.Type, name string) *Error {
 		}
 	case object.TopicStatus:
 		e = failure(topicNotFound, mq.ErrTopicStringNotFound, "no topic in use matches %s; DISPLAY TPSTATUS('#') lists them all", name)
+		if name == "#" {
+			e.Detail = errors.New("no topic is in use")
+		}
 	case object.Connection:
 		e.Message, e.Reason = Message{"AMQ8461E", "Connection identifier not found."}, mq.ErrConnectionID
 	case object.ChannelStatus:

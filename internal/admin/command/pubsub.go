@@ -92,12 +92,28 @@ func chosenFor(d object.Definition) []mq.Selector {
 	return chosen
 }
 
+const destinationUnused = "a subscription with DESTCLAS(MANAGED) gets a queue of its own, so DEST is not used"
+
+// noteDestination says if publications will not reach the DEST of a subscription that is being written.
+func (c *call) noteDestination(d, old object.Definition) {
+	name, manager := d.Attributes[mq.AttrSubDestination], d.Attributes[mq.AttrSubDestinationManager].Text
+	switch {
+	case name.Text == "" || name == old.Attributes[mq.AttrSubDestination] || d.Name() == d.Type.Default:
+	case d.Attributes[mq.AttrSubDestinationClass].Int == mq.DestinationManaged:
+		c.note = destinationUnused
+	case manager == "" || manager == c.manager.Name():
+		if _, err := c.manager.Queue(name.Text); err != nil {
+			c.note = "queue " + name.Text + " does not exist; until it is defined, publications for it are undeliverable"
+		}
+	}
+}
+
 // nameSubscription turns a SUBID into the name.
 func (c *call) nameSubscription() error {
 	id, given := c.Parameters[object.SubscriptionID.Selector]
 	switch {
-	case given == (c.Name != ""):
-		return failure(nameError, mq.ErrParameterConflict, "%s %s takes a name or a SUBID, and not both", c.Verb, c.Type.Keyword)
+	case !given && c.Name == "":
+		return failure(nameError, mq.ErrParameterConflict, "%s %s needs a name or a SUBID", c.Verb, c.Type.Keyword)
 	case !given:
 		return nil
 	}
@@ -105,7 +121,11 @@ func (c *call) nameSubscription() error {
 	if errors.Is(err, mq.ErrNoSubscription) {
 		return absent(c.Type, id.Text).mootIf(c.Verb == Delete)
 	}
-	if c.Name = found.Attributes[mq.AttrSubName].Text; c.Name == "" && err == nil {
+	name := found.Attributes[mq.AttrSubName].Text
+	if err == nil && c.Name != "" && c.Name != name {
+		return failure(nameError, mq.ErrParameterConflict, "that SUBID belongs to subscription %s, not to %s; give only one of them", object.Quote(name), object.Quote(c.Name))
+	}
+	if c.Name = name; c.Name == "" && err == nil {
 		return failure(objectInUse, mq.ErrCommandSubscriptionInUse, "subscription %s has no name, and lasts as long as its application keeps it open", id.Text)
 	}
 	return err
@@ -170,8 +190,10 @@ func (c *call) listTopicStatus() iter.Seq2[object.Definition, error] {
 		}
 		for _, node := range nodes {
 			records := []record{statusOf(object.TopicState, node.String, node.Attributes).text("ADMIN", node.AdminTopic).flag("RETAINED", node.Retained)}
-			for _, s := range c.manager.SubscriptionsAt(node) {
-				records = append(records, statusOf(object.TopicSubscriber, node.String, s.Attributes).subscriber(s))
+			if c.Type == object.TopicSubscriber || c.Type == object.TopicStatus { // with wildcards there may be millions
+				for _, s := range c.manager.SubscriptionsAt(node) {
+					records = append(records, statusOf(object.TopicSubscriber, node.String, s.Attributes).subscriber(s))
+				}
 			}
 			for _, p := range node.Publishers {
 				records = append(records, statusOf(object.TopicPublisher, node.String, nil).

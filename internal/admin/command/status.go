@@ -16,7 +16,7 @@ import (
 func statusForms() []*Form {
 	return []*Form{
 		{Verb: Display, Type: object.QueueStatus, Usual: object.QueueState, Code: 41, showList: 1026, brief: "CURDEPTH APPLTAG",
-			Parameters: []*object.Attribute{object.OpenType}, Groups: []Group{{"MONITOR", 1258, "LGETDATE LGETTIME LPUTDATE LPUTTIME MSGAGE"}},
+			Parameters: []*object.Attribute{object.OpenType}, Groups: []Group{{"MONITOR", 1258, "LGETDATE LGETTIME LPUTDATE LPUTTIME MONQ MSGAGE"}},
 			Done: info(8450, "Display queue status details."), list: (*call).listQueueStatus},
 		{Verb: Reset, Type: object.QueueStatistics, Code: 17, always: "RESETINT HIQDEPTH MSGSIN MSGSOUT", Remark: "In IBM MQ, only PCF and z/OS have it",
 			Done: info(8450, "Display queue status details."), list: (*call).resetStatistics},
@@ -60,8 +60,22 @@ func (c *call) listQueueStatus() iter.Seq2[object.Definition, error] {
 		s, err := c.manager.QueueStatus(name)
 		return statusOf(object.QueueState, name, nil).number("CURDEPTH", s.Depth).number("IPPROCS", s.Readers).number("OPPROCS", s.Writers).
 			moment("LGETDATE", "LGETTIME", s.LastGet).moment("LPUTDATE", "LPUTTIME", s.LastPut).
-			number("MSGAGE", int(s.OldestAge/time.Second)).number("UNCOM", s.Uncommitted), err
+			number("MONQ", c.monitoringOf(name)).number("MSGAGE", int(s.OldestAge/time.Second)).number("UNCOM", s.Uncommitted), err
 	})
+}
+
+// monitoringOf returns the MONQ that applies to a queue.
+func (c *call) monitoringOf(name string) int {
+	const none, off, asManager = -1, 0, -3
+	selector := object.LocalQueue.Selector("MONQ")
+	queue, _ := c.manager.Queue(name) // its status has the same error
+	switch general := c.manager.ManagerAttributes()[selector].Int; {
+	case general == none:
+		return off
+	case queue[selector].Int == asManager:
+		return int(general)
+	}
+	return int(queue[selector].Int)
 }
 
 func (c *call) queueHandles() (found []object.Definition) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/admin/command"
 	"github.com/sluicemq/sluice/internal/admin/object"
+	"github.com/sluicemq/sluice/internal/queuing/topic"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -107,6 +108,10 @@ func (d *dumper) display(t *object.Type, name string, use func(command.Response)
 	if t == object.Subscription {
 		c.Parameters = mq.Attributes{object.SubscriptionView.Selector: {Int: object.ViewDefined}}
 	}
+	return d.show(c, use)
+}
+
+func (d *dumper) show(c command.Command, use func(command.Response) error) error {
 	for response, err := range d.executor.Execute(d.caller, c) {
 		if failure, ok := errors.AsType[*command.Error](err); ok && failure.Absent {
 			return nil
@@ -146,10 +151,33 @@ func (d *dumper) all(t *object.Type) (count int, err error) {
 				return err
 			}
 		}
+		if err := d.keepTopic(r); err != nil {
+			return err
+		}
 		count++
 		return d.write(d.clauses(r))
 	})
 	return count, err
+}
+
+// keepTopic gives a subscription its whole topic string, if its TOPICOBJ has gone or leads elsewhere now.
+func (d *dumper) keepTopic(r command.Response) error {
+	name := r.Attributes[mq.AttrTopicName].Text
+	if r.Type != object.Subscription || name == "" || r.Name == r.Type.Default {
+		return nil
+	}
+	now, err := d.one(object.Topic, name)
+	if err != nil {
+		return err
+	}
+	byID := mq.Attributes{object.SubscriptionID.Selector: r.Attributes[mq.AttrSubID]}
+	return d.show(command.Command{Verb: command.Display, Type: r.Type, All: true, Parameters: byID}, func(resolved command.Response) error {
+		whole := resolved.Attributes[mq.AttrTopicString]
+		if now == nil || whole.Text != topic.Join(now[mq.AttrTopicString].Text, r.Attributes[mq.AttrTopicString].Text) {
+			r.Attributes[mq.AttrTopicName], r.Attributes[mq.AttrTopicString] = mq.Value{}, whole
+		}
+		return nil
+	})
 }
 
 // isTransient reports whether an object belongs to an application rather than to the configuration.

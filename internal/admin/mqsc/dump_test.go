@@ -67,6 +67,22 @@ func TestADumpRecreatesWhatTheScriptsDefine(t *testing.T) {
 	checkRoundTrip(t, manager, mqsc.DumpOptions{}, mqsc.DumpOptions{All: true}, mqsc.DumpOptions{OneLine: true})
 }
 
+func TestADumpKeepsTheTopicOfASubscriptionWhoseTopicObjectHasChanged(t *testing.T) {
+	manager, copied := qmgrtest.New(t), qmgrtest.New(t)
+	for _, name := range []string{"GONE", "MOVED", "KEPT"} {
+		load(t, manager, strings.ReplaceAll("DEF TOPIC(@) TOPICSTR(@)\nDEF SUB(@) TOPICOBJ(@) TOPICSTR('a') DEST(Q)", "@", name))
+	}
+	load(t, manager, "DELETE TOPIC(GONE)\nDELETE TOPIC(MOVED)\nDEF TOPIC(MOVED) TOPICSTR('elsewhere')")
+	script := dump(t, manager, mqsc.DumpOptions{})
+	load(t, manager, script)
+	load(t, copied, script)
+	for name, topicObject := range map[string]string{"GONE": "", "MOVED": "", "KEPT": "KEPT"} {
+		if s, err := copied.Subscription(name); err != nil || s.TopicString != name+"/a" || s.Attributes[mq.AttrTopicName].Text != topicObject {
+			t.Errorf("%s is on %q, %v", name, s.TopicString, err)
+		}
+	}
+}
+
 // The default objects are changed too, so an attribute that a dump leaves out could come from the wrong place.
 func TestADumpRecreatesRandomDefinitions(t *testing.T) {
 	for seed := range uint64(3) {

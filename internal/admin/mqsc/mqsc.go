@@ -7,6 +7,7 @@
 package mqsc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -78,7 +79,12 @@ func (r *request) failure(s *Statement, err error) Reply {
 	reply, at := Reply{Outcome: Failed, Detail: err.Error()}, r.at
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		reply.Outcome, reply.Code, at = Malformed, command.SyntaxError.Code, syntax.start
-		reply.Text = command.SyntaxError.String() + "\n" + strings.ToValidUTF8(s.masked()[:syntax.end], "?")
+		masked := s.masked()
+		reply.Text = command.SyntaxError.String() + "\n" + strings.ToValidUTF8(masked[:syntax.end], "?")
+		keyword, _, _ := strings.Cut(masked[at:syntax.end], "(")
+		if !strings.HasPrefix(keyword, "'") && !bytes.HasPrefix(s.text[at:], []byte(keyword)) { // the problem may repeat it
+			reply.Detail = "this cannot be read, and may be part of a password; write one as in PASSWORD('value')"
+		}
 	} else if failed, ok := errors.AsType[*command.Error](err); ok {
 		reply.Code, reply.Reason, reply.Detail = failed.Code, int32(failed.Reason), failed.Detail.Error()
 		reply.Text, reply.Moot = failed.String(), failed.Moot

@@ -61,7 +61,7 @@ func (r *request) parse(s *Statement) error {
 			rest = append(rest, p)
 		}
 	}
-	r.Source = s.masked()
+	r.Source = string(mask(string(s.text), isSecret))
 	r.Attributes, r.Parameters, r.attributeAt = mq.Attributes{}, mq.Attributes{}, map[mq.Selector]int{}
 	for _, p := range rest {
 		if err := r.parseParameter(p); err != nil {
@@ -76,6 +76,9 @@ const repeatable = "SIGNER RECIP PRINCIPAL GROUP"
 
 func (r *request) parseForm(list []parameter) error {
 	verb := verbOf(list[0].keyword)
+	if verb == "DEL" && len(list) > 1 && list[1].keyword == "SUB" { // IBM shortens no other DELETE
+		verb = "DELETE"
+	}
 	objects, known := ibmCommands[verb]
 	if !known {
 		hint := finding.DidYouMean(verb, maps.Keys(ibmCommands))

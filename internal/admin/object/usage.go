@@ -29,6 +29,7 @@ var (
 		status("LGETTIME", 3131, clock, "Time of the last get"),
 		status("LPUTDATE", 3128, date, "Date of the last put"),
 		status("LPUTTIME", 3129, clock, "Time of the last put"),
+		status("MONQ", 123, monitoring, "The queue's MONQ, or else the queue manager's"),
 		status("MSGAGE", 1227, anyCount, "Seconds since the oldest message was put"),
 		LocalQueue.Named("OPPROCS"),
 		status("UNCOM", 1027, integer(0, 999_999_999, Choice{"NO", 0}, Choice{"YES", 1}), "Uncommitted puts and gets"),
@@ -42,7 +43,7 @@ var (
 	))
 	QueueStatus = family(&Type{
 		Keyword: "QSTATUS", Synonyms: []string{"QS"}, Noun: "local queue", Key: Queue.Key, Selects: queueStatusType,
-		Unshown: "APPLDESC CURFSIZE CURMAXFS HSTATE MEDIALOG MONQ PID QMURID QTIME TID URID URTYPE",
+		Unshown: "APPLDESC CURFSIZE CURMAXFS HSTATE MEDIALOG PID QMURID QTIME TID URID URTYPE",
 	}, QueueState, QueueHandle)
 )
 
