@@ -58,13 +58,14 @@ func TestALoadIsRefusedUnlessItStartsWhereItStopped(t *testing.T) {
 func TestAnUnloadInDoubtKeepsItsFile(t *testing.T) {
 	a := newAPI(t)
 	a.put("one")
+	path := filepath.Join(t.TempDir(), "q.msgs")
 	a.disk.SetHook(func(op crashfs.Op, _ string) error {
-		if op == crashfs.OpSync {
+		// The store may sync of its own accord before the message is got.
+		if text, _ := os.ReadFile(path); op == crashfs.OpSync && strings.Contains(string(text), "End of message") {
 			return errors.New("the disk has failed")
 		}
 		return nil
 	})
-	path := filepath.Join(t.TempDir(), "q.msgs")
 	if n, err := a.Unload(t.Context(), "Q", path, client.GetOptions{}, true); n != 0 || !errors.Is(err, client.ErrOutcomeUnknown) {
 		t.Fatalf("got %d, %v", n, err)
 	}
