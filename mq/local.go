@@ -70,7 +70,7 @@ type Lease interface {
 	// Accept removes the message, and returns when that is on disk.
 	Accept(ctx context.Context) error
 
-	// AcceptIn hands the message to unit, as if unit had got it.
+	// AcceptIn hands the message to unit, as if unit had got it. If it fails, call Release.
 	AcceptIn(unit Unit) error
 
 	// Backout returns the message to its place with a backout count one higher.

@@ -160,4 +160,19 @@ var basicCases = []testCase{
 		duplicate := a.open("COPY", mq.OpenInput).get(first, "one")
 		a.equal([]any{duplicate.MessageID, duplicate.Expiry, a.depth("R")}, []any{sent.MessageID, int32(mq.ExpiryUnlimited), 1})
 	}},
+	{"a stream queue can be an alias of a topic", `DEFINE TOPIC(T) TOPICSTR('copies')
+		DEFINE QALIAS(COPY) TARGTYPE(TOPIC) TARGET(T)
+		ALTER QLOCAL(Q) STREAMQ(COPY)
+		ALTER QLOCAL(SYSTEM.DEAD.LETTER.QUEUE) STREAMQ(COPY)`, func(a *application) {
+		audit := a.subscribe("copies")
+		a.q.put("one")
+		audit.get(first, "one")
+
+		// Neither a subscriber's copy nor its dead letter is streamed again.
+		a.mqsc("DEFINE SUB(BACK) TOPICOBJ(T) DEST(Q)\nDEFINE SUB(LOST) TOPICOBJ(T) DEST(NOWHERE)")
+		a.q.put("two")
+		audit.holds("two")
+		a.q.holds("one", "two", "two")
+		a.equal(a.depth("SYSTEM.DEAD.LETTER.QUEUE"), 1)
+	}},
 }

@@ -175,4 +175,32 @@ var groupCases = []testCase{
 		a.equal(a.q.get(whole, string(sent.Body)).Format, mq.FormatRFH2)
 		a.q.holds()
 	}},
+	{"messages that were split under one group id are not mixed", "ALTER QLOCAL(Q) MAXMSGL(16)", func(a *application) {
+		one, two := strings.Repeat("1", 40), strings.Repeat("2", 40)
+		a.q.put(one, at("G", 1, 0, mq.FlagSegmentationAllowed), correlation("one"))
+		a.q.put(two, at("G", 1, 0, mq.FlagSegmentationAllowed), correlation("two"))
+		a.q.get(mq.GetOptions{CompleteMessage: true, Browse: mq.BrowseNext}, one, two)
+		a.q.get(mq.GetOptions{CompleteMessage: true, CorrelationID: id("two")}, two)
+		a.q.get(whole, one)
+	}},
+	{"a group id that is used again starts a group of its own", "", func(a *application) {
+		for _, batch := range []string{"a", "b"} {
+			a.q.put(batch+"1", at("G", 1, 0, member), correlation(batch))
+			a.q.put(batch+"2", at("G", 2, 0, lastMember), correlation(batch))
+		}
+		a.q.get(mq.GetOptions{LogicalOrder: true, Browse: mq.BrowseNext}, "a1", "a2", "b1", "b2")
+		other := a.another()
+		a.q.get(logical, "a1")
+		other.q.get(logical, "b1", "b2")
+		a.q.get(logical, "a2")
+	}},
+	{"a token is matched within a group too", "", func(a *application) {
+		a.q.put("plain")
+		a.q.put("1", at("G", 1, 0, member))
+		a.q.put("2", at("G", 2, 0, lastMember))
+		plain, last := a.q.get(browseNext, "plain"), a.q.get(browseNext, "1", "2")
+		a.q.get(mq.GetOptions{LogicalOrder: true, GroupID: id("G")}, "1")
+		a.q.none(mq.GetOptions{LogicalOrder: true, Token: plain.Token})
+		a.q.get(mq.GetOptions{LogicalOrder: true, Token: last.Token}, "2")
+	}},
 }

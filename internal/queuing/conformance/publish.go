@@ -225,4 +225,9 @@ var publishCases = []testCase{
 		a.topic("t").putFails(retaining, mq.ErrPutNotRetained)
 		s.holds()
 	}},
+	{"a publication that would expire before its delay is refused", "", func(a *application) {
+		a.subscribe("t")
+		a.topic("t").putFails(mq.PutOptions{Delay: time.Minute}, mq.ErrExpiry, expiry(10))
+		a.holds("SYSTEM.DEAD.LETTER.QUEUE")
+	}},
 }

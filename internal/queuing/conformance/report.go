@@ -97,4 +97,9 @@ var reportCases = []testCase{
 		a.equal([]any{header.Reason, header.Queue, string(original.Body)}, []any{mq.ErrQueueFull, "Q", "kept"})
 		a.holds("SYSTEM.DEAD.LETTER.QUEUE")
 	}},
+	{"a report goes through an alias of a topic", "DEFINE TOPIC(T) TOPICSTR('reports')\nDEFINE QALIAS(R) TARGTYPE(TOPIC) TARGET(T)", func(a *application) {
+		reports := a.subscribe("reports")
+		a.q.put("payment", asking(mq.ReportArrivalWithData))
+		a.equal(reports.get(first, "payment").Feedback, int32(mq.FeedbackArrival))
+	}},
 }

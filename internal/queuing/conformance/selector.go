@@ -63,4 +63,9 @@ var selectorCases = []testCase{
 		other.backout()
 		a.equal(waiting(), "not wanted")
 	}},
+	{"only a handle that reads can have a selector", "", func(a *application) {
+		selective := mq.ObjectDescriptor{Name: "Q", Selector: "a = 1"}
+		a.openFails(selective, mq.OpenOutput, mq.ErrSelectorInvalidForType)
+		a.fails(a.conn.Put1(a.Context(), selective, newMessage(""), plainly), mq.ErrSelectorInvalidForType)
+	}},
 }

@@ -78,4 +78,17 @@ var timeCases = []testCase{
 		_, carried := a.transmitted("QM2")
 		a.equal(string(carried.Body), "payment")
 	}},
+	{"delayed messages that had to wait keep their order", "ALTER QMGR DEADQ(' ')\nDEFINE QLOCAL(OTHER)", func(a *application) {
+		a.q.putWith(mq.PutOptions{Delay: 3 * time.Second}, "second")
+		a.q.putWith(mq.PutOptions{Delay: time.Second}, "first")
+		a.q.putWith(mq.PutOptions{Delay: 8 * time.Second}, "third")
+		a.open("OTHER", mq.OpenOutput).putWith(mq.PutOptions{Delay: 2 * time.Second}, "on time")
+		a.mqsc("ALTER QLOCAL(Q) PUT(DISABLED)")
+		time.Sleep(2500 * time.Millisecond)
+		a.holds("OTHER", "on time")
+		time.Sleep(4 * time.Second)
+		a.mqsc("ALTER QLOCAL(Q) PUT(ENABLED)")
+		time.Sleep(time.Minute)
+		a.q.holds("first", "second", "third")
+	}},
 }

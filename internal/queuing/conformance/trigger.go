@@ -286,4 +286,11 @@ var triggerCases = []testCase{
 			program.close()
 		}
 	}},
+	{"a trigger message that is refused causes no other", triggered("") + `DEFINE QLOCAL(FULL) MAXDEPTH(0)
+		ALTER QLOCAL(INIT) TRIGGER INITQ(INIT) PROCESS(P) STREAMQ(FULL) STRMQOS(MUSTDUP)
+		ALTER QLOCAL(SYSTEM.DEAD.LETTER.QUEUE) TRIGGER TRIGTYPE(FIRST) INITQ(INIT) PROCESS(P) STREAMQ(FULL) STRMQOS(MUSTDUP)`, func(a *application) {
+		initiation, app := a.monitor()
+		app.put("message")
+		initiation.triggers()
+	}},
 }

@@ -20,6 +20,8 @@ type batch struct {
 	failure error
 	// ofTrigger marks the batch of a trigger message.
 	ofTrigger bool
+	// streaming is set while a copy for a STREAMQ is put. Nothing that follows from that is copied again.
+	streaming bool
 
 	// These save each put an allocation.
 	draft *mq.Message // nil while a put is using it
@@ -112,15 +114,4 @@ func (c *conn) within(u *unit, change func(*batch) error) error {
 		return err
 	}
 	return storeError(c.await(position), "commit on", c.manager.name)
-}
-
-// send puts a message of the queue manager's own, with its context and, if the
-// message has none, a new id.
-func (b *batch) send(to mq.Destination, message *mq.Message) error {
-	r, err := b.manager.reach(to)
-	if err != nil {
-		return err
-	}
-	b.manager.sign(&message.Descriptor)
-	return b.attempt(func(b *batch) error { return b.put(r, message, carriage{}) })
 }

@@ -73,7 +73,7 @@ func (g *get) chooseUnderCursor() (parts []part, err error) {
 func (g *get) browse(parts []part) (*mq.Message, error) {
 	o, first, last := &g.options, parts[0], parts[len(parts)-1]
 	current := g.browsePlace.Load()
-	next := placeAfter(&last.Descriptor, last.Length, o.LogicalOrder, false)
+	next := placeAfter(&last.Descriptor, last.Found.Token, last.Length, o.LogicalOrder, false)
 	message, err := g.open(parts)
 	if err != nil {
 		g.release(parts)

@@ -36,26 +36,28 @@ func (c *claim) each(do func(store.Ref)) {
 	}
 }
 
-// removeIn hands the message to b.
-func (c *claim) removeIn(b *batch) {
+// removeIn hands the message to b, even if it fails.
+func (c *claim) removeIn(b *batch) error {
 	c.each(func(ref store.Ref) {
 		b.txn.Remove(ref)
 		b.departed(c.queue)
 	})
 	for _, r := range c.reports {
-		b.report(r)
+		if err := b.report(r); err != nil {
+			return err
+		}
 	}
 	c.queue.lastGet.Store(time.Now().UnixMilli())
+	return nil
 }
 
 // settle removes the message, in u or at once, together with what also adds. If it fails, the message is released.
 func (c *claim) settle(conn *conn, u *unit, also func(*batch)) error {
 	added := false
 	err := conn.within(u, func(b *batch) error {
-		c.removeIn(b)
-		also(b)
 		added = true
-		return nil
+		also(b)
+		return c.removeIn(b)
 	})
 	if !added {
 		c.each(conn.manager.store.Release)

@@ -48,7 +48,7 @@ func (m *Manager) Connect(options mq.ConnectOptions) (mq.LocalConn, error) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.stopped {
+	if m.stopped.Load() {
 		return nil, m.errStopped()
 	}
 	m.conns[c] = struct{}{}
@@ -66,17 +66,18 @@ func (c *conn) Backout(ctx context.Context) error { return c.own.Backout(ctx) }
 
 func (c *conn) Begin() mq.Unit { return c.newUnit() }
 
-func (c *conn) Close() error {
-	var err error
-	if c.err() == nil {
-		err = errors.Join(c.backOutBranches(), c.own.Backout(context.Background()))
-	}
-	c.end(mq.Errorf(mq.ErrConnectionClosed, "the connection to %s is closed; make a new one", c.manager.name))
+func (c *conn) Close() (err error) {
+	why := mq.Errorf(mq.ErrConnectionClosed, "the connection to %s is closed; make a new one", c.manager.name)
+	c.endWith(why, func() { err = errors.Join(c.backOutBranches(), c.own.backOutLast()) })
 	return err
 }
 
 // end refuses new calls, waits for those under way, and releases what is left.
-func (c *conn) end(why error) {
+func (c *conn) end(why error) { c.endWith(why, func() {}) }
+
+// endWith is end, with a last chance to back work out. That comes after calls are
+// refused, or a Commit that raced with it would find its unit empty and succeed.
+func (c *conn) endWith(why error, backOut func()) {
 	c.ending.Do(func() {
 		c.mu.Lock()
 		c.ended = why
@@ -85,6 +86,7 @@ func (c *conn) end(why error) {
 		for _, h := range handles {
 			h.close()
 		}
+		backOut()
 		for _, open := range work {
 			open.Release()
 		}

@@ -13,9 +13,8 @@ const delayQueue = "SYSTEM.DDELAY.LOCAL.QUEUE"
 
 // delay puts a message that is bound for q to the delayQueue.
 func (b *batch) delay(q *queue, message *mq.Message, via carriage) error {
-	if life := time.Duration(message.Expiry) * expiryUnit; message.Expiry != mq.ExpiryUnlimited && life < via.delay {
-		return mq.Errorf(mq.ErrExpiry, "the message for queue %s would expire after %v, before its delay of %v has passed; "+
-			"lengthen its Expiry, or the CAPEXPRY that limits it", q.name, life, via.delay)
+	if err := checkDelay(&message.Descriptor, via.delay, "queue", q.name); err != nil {
+		return err
 	}
 	r, err := b.manager.reach(mq.Destination{Queue: delayQueue})
 	if err == nil && (len(r.path) > 1 || r.queue.temporary) {
@@ -29,6 +28,15 @@ func (b *batch) delay(q *queue, message *mq.Message, via carriage) error {
 	}
 	due := time.Now().Add(via.delay + time.Millisecond - 1).UnixMilli() // never early
 	return b.enqueue(r.queue, message, via.shared, delayed{due: due, queue: q.name})
+}
+
+// checkDelay refuses a message for a queue or a topic that could never arrive.
+func checkDelay(d *mq.Descriptor, delay time.Duration, kind, name string) error {
+	if life := time.Duration(d.Expiry) * expiryUnit; d.Expiry != mq.ExpiryUnlimited && life < delay {
+		return mq.Errorf(mq.ErrExpiry, "the message for %s %.200s would expire after %v, before its delay of %v has passed; "+
+			"lengthen its Expiry, or the CAPEXPRY that limits it", kind, name, life, delay)
+	}
+	return nil
 }
 
 // release moves a held message from the delayQueue to its own, or else disposes of

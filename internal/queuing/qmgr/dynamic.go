@@ -39,7 +39,7 @@ func (m *Manager) makeDynamic(attributes mq.Attributes, pattern string) (*queue,
 		q = m.newQueue(name, m.lastQueueID)
 	}
 	q.temporary = temporary
-	return q, m.save(q, attributes)
+	return q, m.save(q, attributes, nil)
 }
 
 func (m *Manager) dynamicName(pattern string) (string, error) {

@@ -22,9 +22,8 @@ const (
 type carriage struct {
 	// shared, if not nil, has the bytes of the message's body, which are then stored
 	// once for all the puts of the batch that give it.
-	shared   *store.SharedBody
-	delay    time.Duration
-	streamed bool // it is a copy for a STREAMQ, and gets no copy of its own
+	shared *store.SharedBody
+	delay  time.Duration
 }
 
 // put adds a message, which has its ids and context, to the queue at the end of r.
@@ -49,6 +48,32 @@ func (b *batch) put(r *route, message *mq.Message, via carriage) error {
 		return b.putSegments(r, resolved, room, via)
 	}
 	return b.putWhole(r, resolved, via)
+}
+
+// putTo puts a complete message to a queue by its name. If it fails, the batch is as it was.
+func (b *batch) putTo(to mq.Destination, message *mq.Message, via carriage) error {
+	r, err := b.manager.reach(to)
+	if err != nil {
+		return err
+	}
+	return b.attempt(func(b *batch) error { return b.put(r, message, via) })
+}
+
+// send is putTo for a name that may also be an alias of a topic.
+func (b *batch) send(to mq.Destination, message *mq.Message, via carriage) error {
+	r, err := b.manager.resolve(to)
+	if err != nil {
+		return err
+	}
+	return b.attempt(func(b *batch) error {
+		if r.topic != "" {
+			return b.publishThrough(r, message)
+		}
+		if err := r.checkHoldsMessages(); err != nil {
+			return err
+		}
+		return b.put(r, message, via)
+	})
 }
 
 // resolveDefaults replaces the values that mean "as the queue says".
@@ -146,27 +171,25 @@ func (b *batch) deliver(q *queue, message *mq.Message, via carriage) error {
 	if err := b.enqueue(q, message, via.shared, delayed{}); err != nil {
 		return err
 	}
-	if stream := q.settings.Load().stream; stream != "" && !via.streamed {
+	if stream := q.settings.Load().stream; stream != "" && !b.streaming {
 		err := b.stream(stream, *message, via)
 		if err != nil && q.attribute(mq.AttrStreamQuality) == mq.StreamMustDuplicate {
 			return mq.Errorf(cmp.Or(mq.ReasonOf(err), mq.ErrResourceProblem), "queue %s must copy each message to its STREAMQ: %w", q.name, err)
 		}
 	}
 	if message.Report&mq.ReportArrival != 0 {
-		b.report(b.manager.newReport(message, mq.ReportArrival, mq.FeedbackArrival))
+		return b.report(b.manager.newReport(message, mq.ReportArrival, mq.FeedbackArrival))
 	}
 	return nil
 }
 
 // stream puts the copy of a message for a STREAMQ. The copy causes no reports, and does not expire with the original.
 func (b *batch) stream(name string, duplicate mq.Message, via carriage) error {
-	r, err := b.manager.reach(mq.Destination{Queue: name})
-	if err != nil {
-		return err
-	}
-	duplicate.Expiry, via.streamed = mq.ExpiryUnlimited, true
+	b.streaming = true
+	defer func() { b.streaming = false }()
+	duplicate.Expiry = mq.ExpiryUnlimited
 	duplicate.Report &^= mq.ReportArrivalWithFullData | mq.ReportDeliveryWithFullData | mq.ReportExpirationWithFullData | mq.ReportExceptionWithFullData
-	return b.attempt(func(b *batch) error { return b.put(r, &duplicate, via) })
+	return b.send(mq.Destination{Queue: name}, &duplicate, via)
 }
 
 // enqueue stores a message on a local queue.

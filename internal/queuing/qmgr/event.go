@@ -84,30 +84,22 @@ func (m *Manager) notify(b *batch, queue string, messages ...*mq.Message) error 
 }
 
 // putNotice differs from send in that the message names the queue manager though
-// it has no reply-to queue, and that it may be for an alias of a topic.
+// it has no reply-to queue.
 func (b *batch) putNotice(queue string, message mq.Message) error {
 	m := b.manager
 	r, err := m.resolve(mq.Destination{Queue: queue})
-	if err == nil && r.topic == "" {
-		r, err = m.reach(mq.Destination{Queue: queue})
-	}
 	if err != nil {
 		return err
 	}
-	if err := r.checkPut(); err != nil {
+	if m.sign(&message.Descriptor); r.topic != "" {
+		return b.publishThrough(r, &message)
+	}
+	if err := cmp.Or(r.checkHoldsMessages(), r.checkPut()); err != nil {
 		return err
 	}
-	m.sign(&message.Descriptor)
 	m.resolveDefaults(&message.Descriptor, r)
 	message.ReplyToQueueManager = m.name
-	if r.topic == "" {
-		return b.putWhole(r, &message, carriage{})
-	}
-	topicString, err := m.resolveTopic(r.topic, "")
-	if err != nil {
-		return err
-	}
-	return b.publish(&publication{topic: topicString, message: message})
+	return b.putWhole(r, &message, carriage{})
 }
 
 func (m *Manager) startEvent() {

@@ -235,7 +235,7 @@ func (g *get) deliver(parts []part) (*mq.Message, error) {
 	if o.SyncpointIfPersistent && first.Persistence != mq.Persistent {
 		u = nil
 	}
-	next := placeAfter(&last.Descriptor, last.Length, o.LogicalOrder, u != nil)
+	next := placeAfter(&last.Descriptor, last.Found.Token, last.Length, o.LogicalOrder, u != nil)
 	warning, err := g.checkPlace(g.getPlace.Load(), &first.Descriptor, u != nil)
 	if err != nil {
 		g.release(parts)

@@ -19,7 +19,7 @@ const maxJoined = 256 << 20
 type groupIndex struct {
 	mu      sync.Mutex
 	seen    store.Cursor
-	members map[slot][]member // several only if a group id was used twice
+	members map[slot][]member // several, oldest first, only if a group id was used twice
 	count   int
 	swept   int // count after the last sweep for messages that have gone
 }
@@ -65,11 +65,20 @@ func (g *get) groups() *groupIndex {
 		// A damaged message is left out, so its group is never complete.
 		if head, _, _ := m.peek(q, store.Query{Token: token, EvenHeld: true}, nil, false); head != nil && head.Flags&(inGroup|isSegment) != 0 {
 			at := slot{head.GroupID, positionOf(&head.Descriptor)}
-			index.members[at] = append(index.members[at], member{token, head.deadline, head.Flags, segmentLength(&head.Descriptor, head.Length)})
-			index.count++
+			index.add(at, member{token, head.deadline, head.Flags, segmentLength(&head.Descriptor, head.Length)})
 		}
 	}
 	return index
+}
+
+func (x *groupIndex) add(at slot, added member) {
+	members := x.members[at]
+	i := len(members)
+	for i > 0 && added.token.Before(members[i-1].token) { // arrivals come a priority at a time
+		i--
+	}
+	x.members[at] = slices.Insert(members, i, added)
+	x.count++
 }
 
 func (x *groupIndex) forget(at slot, gone func(member) bool) {
@@ -82,20 +91,27 @@ func (x *groupIndex) forget(at slot, gone func(member) bool) {
 	}
 }
 
-// available returns the first message at a slot that the get could take.
-func (g *get) available(index *groupIndex, at slot) (first member, found bool) {
+// available returns a message at a slot that the get could take. A program that puts
+// with one descriptor uses a group id again and again, so of several it prefers the
+// first that is no older than since: the one that was put with that message.
+func (g *get) available(index *groupIndex, at slot, since store.Token) (first member, found bool) {
 	now := time.Now().UnixMilli()
-	index.forget(at, func(e member) bool {
-		if found {
+	for _, older := range [...]bool{false, true} {
+		index.forget(at, func(e member) bool {
+			if found || e.token.Before(since) != older {
+				return false
+			}
+			presence := g.conn.manager.store.Presence(g.queue.messages, e.token)
+			if presence == store.Gone || e.deadline != 0 && e.deadline <= now {
+				return true
+			}
+			first, found = e, presence == store.Available || g.hasLocked(e.token)
 			return false
+		})
+		if found {
+			break
 		}
-		presence := g.conn.manager.store.Presence(g.queue.messages, e.token)
-		if presence == store.Gone || e.deadline != 0 && e.deadline <= now {
-			return true
-		}
-		first, found = e, presence == store.Available || g.hasLocked(e.token)
-		return false
-	})
+	}
 	return first, found
 }
 
@@ -103,13 +119,14 @@ func (g *get) available(index *groupIndex, at slot) (first member, found bool) {
 type extent struct {
 	group    mq.ID
 	sequence int32
+	since    store.Token // its first message, if that is known
 }
 
 // walk visits an extent's messages from a position on. It returns the first position
 // that has none available, or true if it reaches the end.
 func (g *get) walk(index *groupIndex, e extent, from position, visit func(member)) (position, bool) {
 	for at := from; ; {
-		next, found := g.available(index, slot{e.group, at})
+		next, found := g.available(index, slot{e.group, at}, e.since)
 		if !found {
 			return at, false
 		}
@@ -132,13 +149,16 @@ func (g *get) joins(d *mq.Descriptor) bool {
 }
 
 // isComplete reports whether all that the options want to be there with a message is.
-func (g *get) isComplete(d *mq.Descriptor) bool {
-	o := &g.options
+func (g *get) isComplete(head part) bool {
+	o, d := &g.options, &head.Descriptor
 	if o.AllMessages && d.Flags&inGroup != 0 && !g.isWhole(extent{group: d.GroupID}) {
 		return false
 	}
-	needsSegments := d.Flags&isSegment != 0 && (o.AllMessages || o.AllSegments) || g.joins(d)
-	return !needsSegments || g.isWhole(extent{d.GroupID, positionOf(d).sequence})
+	if g.joins(d) {
+		return g.isWhole(extent{d.GroupID, positionOf(d).sequence, head.Found.Token})
+	}
+	needsSegments := d.Flags&isSegment != 0 && (o.AllMessages || o.AllSegments)
+	return !needsSegments || g.isWhole(extent{group: d.GroupID, sequence: positionOf(d).sequence})
 }
 
 // isWhole reports whether all of an extent is available, and otherwise notes its first gap.
@@ -178,11 +198,11 @@ func (g *get) segments(head part) (tokens []store.Token, err error) {
 	index := g.groups()
 	defer index.mu.Unlock()
 	from, length := positionOf(&head.Descriptor), 0
-	_, complete := g.walk(index, extent{head.GroupID, from.sequence}, from, func(e member) {
+	_, complete := g.walk(index, extent{head.GroupID, from.sequence, head.Found.Token}, from, func(e member) {
 		tokens, length = append(tokens, e.token), length+int(e.length)
 	})
 	switch {
-	case !complete:
+	case !complete || tokens[0] != head.Found.Token:
 		return nil, nil
 	case length > maxJoined:
 		return nil, mq.Errorf(mq.ErrDataLength, "a segmented message on queue %s has %d bytes, and a get joins at most %d; get its segments in logical order",
@@ -235,12 +255,12 @@ func (g *get) chooseNext(current *place, watcher *store.Watcher) ([]part, error)
 	}
 	g.watchAll(watcher)
 	index := g.groups()
-	next, found := g.available(index, slot{current.group, current.next})
+	next, found := g.available(index, slot{current.group, current.next}, current.token)
 	if found && o.AllSegments && !current.inMessage() {
-		_, found = g.walk(index, extent{current.group, current.next.sequence}, current.next, func(member) {})
+		_, found = g.walk(index, extent{current.group, current.next.sequence, current.token}, current.next, func(member) {})
 	}
 	index.mu.Unlock()
-	if !found {
+	if !found || o.Token != 0 && o.Token != uint64(next.token) {
 		return nil, nil
 	}
 	head, err := g.peek(store.Query{Token: next.token, EvenHeld: g.hasLocked(next.token)}, nil)

@@ -66,15 +66,15 @@ func (l *lease) Accept(context.Context) error {
 }
 
 func (l *lease) AcceptIn(given mq.Unit) error {
-	return l.settle(func() (bool, error) {
+	return l.settle(func() (handed bool, _ error) {
 		u, err := l.conn.ownUnit(given)
 		if err == nil {
 			err = u.add(func(b *batch) error {
-				l.claim.removeIn(b)
-				return nil
+				handed = true
+				return l.claim.removeIn(b)
 			})
 		}
-		return err == nil, err
+		return handed, err
 	})
 }
 

@@ -75,7 +75,7 @@ type Manager struct {
 	lastQueueID  store.QueueID
 	freeQueueIDs []store.QueueID // of temporary queues that have gone
 	conns        map[*conn]struct{}
-	stopped      bool
+	stopped      atomic.Bool // may be read without mu
 
 	// Writing queues takes both mu and listing, and reading it takes either.
 	listing sync.RWMutex
@@ -185,11 +185,10 @@ func (m *Manager) Err() error { return m.store.Err() }
 // Close ends every connection, releasing its open work, and closes the store.
 func (m *Manager) Close() error {
 	m.mu.Lock()
-	if m.stopped {
+	if m.stopped.Swap(true) {
 		m.mu.Unlock()
 		return nil
 	}
-	m.stopped = true
 	conns, queues := slices.Collect(maps.Keys(m.conns)), slices.Collect(maps.Values(m.queues))
 	m.mu.Unlock()
 

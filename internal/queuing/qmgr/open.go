@@ -94,6 +94,8 @@ func checkOpenOptions(od mq.ObjectDescriptor, options mq.OpenOptions) error {
 		return mq.Errorf(mq.ErrOptions, "open %.80s with %s", od.Name, problem)
 	}
 	switch {
+	case od.Type == mq.ObjectQueue && od.Selector != "" && options&anyReading == 0:
+		return mq.Errorf(mq.ErrSelectorInvalidForType, "a selector chooses what a handle reads; open %.80s for input or browsing, or give none", od.Name)
 	case od.Type == mq.ObjectQueue:
 	case od.Type == mq.ObjectTopic && options&anyUse != mq.OpenOutput:
 		return mq.Errorf(mq.ErrOptionNotValidForType, "a topic can be opened only for output; to read from it, subscribe")
@@ -123,7 +125,7 @@ func (h *handle) openQueue(dynamic bool) error {
 	m, od := h.conn.manager, h.descriptor
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.stopped {
+	if m.stopped.Load() {
 		return m.errStopped()
 	}
 	r, err := m.resolve(mq.Destination{Queue: od.Name, QueueManager: od.QueueManager})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -44,7 +45,8 @@ func segmentLength(d *mq.Descriptor, dataLength int) int32 {
 type place struct {
 	group mq.ID
 	next  position
-	flags int32 // of the last message
+	flags int32       // of the last message
+	token store.Token // likewise, if it was read
 
 	logical     bool // the last call was in logical order
 	inUnit      bool
@@ -52,12 +54,12 @@ type place struct {
 }
 
 // placeAfter returns the place that follows a message.
-func placeAfter(d *mq.Descriptor, dataLength int, logical, inUnit bool) *place {
+func placeAfter(d *mq.Descriptor, token store.Token, dataLength int, logical, inUnit bool) *place {
 	next, more := position{d.SequenceNumber, d.Offset}.after(d.Flags, segmentLength(d, dataLength))
 	if !more {
 		return nil
 	}
-	return &place{d.GroupID, next, d.Flags, logical, inUnit, d.Persistence}
+	return &place{d.GroupID, next, d.Flags, token, logical, inUnit, d.Persistence}
 }
 
 func (p *place) inMessage() bool { return p != nil && p.flags&isSegment == mq.FlagSegment }
@@ -109,7 +111,7 @@ func (h *handle) number(message *mq.Message, logical, inUnit bool) (*place, erro
 	if reason, problem := h.conn.manager.completeGroup(d, len(message.Body)); reason != 0 {
 		return nil, mq.Errorf(reason, "cannot put to %s: %s", h, problem)
 	}
-	next := placeAfter(d, len(message.Body), logical, inUnit)
+	next := placeAfter(d, 0, len(message.Body), logical, inUnit)
 	if next != nil {
 		next.persistence = h.persistence(message)
 	}

@@ -112,9 +112,7 @@ func (m *Manager) loadBranches() error {
 		}}
 		copy(br.Connection[:], note.Connection)
 		br.batch.retains = true // for all that is known
-		m.pubsub.mu.Lock()
-		m.pubsub.serial = max(m.pubsub.serial, note.Serial)
-		m.pubsub.mu.Unlock()
+		m.pubsub.passSerial(note.Serial)
 		br.triggerAtEnd(queues)
 		m.branches.byXID[br.XID] = br
 		if br.State == TransactionPrepared {

@@ -84,6 +84,17 @@ func (h *handle) publish(b *batch, message *mq.Message, options *mq.PutOptions) 
 	return nil
 }
 
+// publishThrough publishes a message of the queue manager's own on the topic that an alias names.
+func (b *batch) publishThrough(r *route, message *mq.Message) error {
+	topicString, err := b.manager.resolveTopic(r.topic, "")
+	if err = cmp.Or(r.checkPut(), err); err != nil {
+		return err
+	}
+	p := &publication{topic: topicString, message: *message}
+	b.manager.resolveDefaults(&p.message.Descriptor, r)
+	return b.publish(p)
+}
+
 // publish gives each subscriber its copy, and retains one if asked. If it fails,
 // the caller must give up what it has added.
 func (b *batch) publish(p *publication) error {
@@ -101,6 +112,9 @@ func (b *batch) publish(p *publication) error {
 		return err
 	}
 	p.prepare(m)
+	if err := checkDelay(&p.message.Descriptor, p.delay, "topic", p.topic); err != nil {
+		return err
+	}
 	receivers := p.choose(matched)
 	// An interceptor publishes it again, perhaps changed, and that is what is retained.
 	retain := p.options.Retain && (len(receivers) == 0 || receivers[0].terms().Level <= ordinaryLevel)
@@ -237,8 +251,10 @@ func (b *batch) offer(p *publication, s *subscription, t *terms) error {
 	case errors.Is(err, store.ErrNoSpace) || errors.Is(err, mq.ErrConnectionBroken):
 		return err // no fault of this subscriber's
 	}
-	if p.rules.value(mq.AttrUseDeadLetterQueue) == mq.UseDeadLetterYes && b.undeliverable(message, t.destination(), mq.ReasonOf(err)) == nil {
-		return nil
+	if p.rules.value(mq.AttrUseDeadLetterQueue) == mq.UseDeadLetterYes {
+		if err := b.undeliverable(message, t.destination(), mq.ReasonOf(err)); err == nil || errors.Is(err, store.ErrNoSpace) {
+			return err
+		}
 	}
 	rule := p.rules.value(mq.AttrNonPersistentDelivery)
 	if message.Persistence == mq.Persistent {
@@ -252,15 +268,6 @@ func (b *batch) offer(p *publication, s *subscription, t *terms) error {
 			"nothing was published on topic %.200s, since its PMSGDLV or NPMSGDLV says that %s must get a copy: %w", p.topic, t, err)
 	}
 	return nil
-}
-
-// putTo puts a complete message to a queue by its name. If it fails, the batch is as it was.
-func (b *batch) putTo(to mq.Destination, message *mq.Message, via carriage) error {
-	r, err := b.manager.reach(to)
-	if err != nil {
-		return err
-	}
-	return b.attempt(func(b *batch) error { return b.put(r, message, via) })
 }
 
 // copyFor returns the message that a subscriber gets, even with an error, and its body if others share it.

@@ -62,8 +62,27 @@ var routingAttributes = []mq.Selector{
 	mq.AttrTarget, mq.AttrTargetType, mq.AttrRemoteQueue, mq.AttrRemoteQueueManager, mq.AttrTransmissionQueue, mq.AttrUsage,
 }
 
-// configure lets attributes take effect. The caller holds Manager.mu.
-func (q *queue) configure(attributes mq.Attributes) {
+// configure lets attributes take effect. They were derived from base, which is nil for
+// a new queue. What a trigger or an event has switched since then stays switched,
+// unless they change it too. The caller holds Manager.mu.
+func (q *queue) configure(attributes, base mq.Attributes) {
+	for {
+		old, wanted := q.settings.Load(), attributes
+		if old != nil {
+			wanted = maps.Clone(attributes)
+			for selector, value := range old.attributes {
+				if value != base[selector] && attributes[selector] == base[selector] {
+					wanted[selector] = value
+				}
+			}
+		}
+		if q.settings.CompareAndSwap(old, newSettings(wanted, old)) {
+			return
+		}
+	}
+}
+
+func newSettings(attributes mq.Attributes, old *settings) *settings {
 	s := &settings{
 		attributes:   attributes,
 		kind:         attributes[mq.AttrQueueType].Int,
@@ -79,13 +98,13 @@ func (q *queue) configure(attributes mq.Attributes) {
 		stream:       attributes[mq.AttrStreamQueue].Text,
 		watch:        watchSettingsOf(attributes),
 	}
-	if old := q.settings.Load(); old != nil {
+	if old != nil {
 		s.routing = old.routing
 		if slices.ContainsFunc(routingAttributes, func(a mq.Selector) bool { return old.attributes[a] != attributes[a] }) {
 			s.routing++
 		}
 	}
-	q.settings.Store(s)
+	return s
 }
 
 // attributes returns the queue's definition, which the caller must not change.
@@ -153,7 +172,7 @@ func (m *Manager) loadQueues() error {
 			return fmt.Errorf("the definition of %s is of an unknown type of queue", key)
 		}
 		q := m.newQueue(strings.TrimPrefix(key, queuePrefix), stored.ID)
-		q.configure(attributes)
+		q.configure(attributes, nil)
 		m.queues[q.name], m.lastQueueID = q, max(m.lastQueueID, q.id)
 		m.listServed(q)
 	}
@@ -172,7 +191,7 @@ func (m *Manager) findQueue(name string) *queue {
 
 // lookUp is findQueue for an administrator. The caller holds m.mu.
 func (m *Manager) lookUp(name string) (*queue, error) {
-	if m.stopped {
+	if m.stopped.Load() {
 		return nil, m.errStopped()
 	}
 	if q := m.queues[name]; q != nil {
@@ -245,18 +264,20 @@ func (m *Manager) change(name string, decide func(*queue) (mq.Attributes, error)
 	m.mu.Lock()
 	q := m.queues[name]
 	var before mq.Attributes
+	if q != nil {
+		before = q.attributes()
+	}
 	after, err := decide(q)
 	switch {
-	case m.stopped:
+	case m.stopped.Load():
 		err = m.errStopped()
 	case err != nil:
 	case q == nil:
 		m.lastQueueID++
 		q = m.newQueue(name, m.lastQueueID)
-		err = m.save(q, after)
+		err = m.save(q, after, nil)
 	default:
-		before = q.attributes()
-		err = m.save(q, after)
+		err = m.save(q, after, before)
 	}
 	m.mu.Unlock()
 	if err == nil {
@@ -271,7 +292,7 @@ func stamp(attributes mq.Attributes, date, clock mq.Selector) {
 }
 
 // save stores a definition, and only then lets it take effect. The caller holds m.mu.
-func (m *Manager) save(q *queue, attributes mq.Attributes) error {
+func (m *Manager) save(q *queue, attributes, base mq.Attributes) error {
 	stamp(attributes, mq.AttrAlterationDate, mq.AttrAlterationTime)
 	if err := m.storeDefinition(q, attributes); err != nil {
 		return err
@@ -281,7 +302,7 @@ func (m *Manager) save(q *queue, attributes mq.Attributes) error {
 	if q.settings.Load() != nil && q.kind() == mq.QueueAlias {
 		waiting = cmp.Or(m.queues[q.text(mq.AttrTarget)], q)
 	}
-	q.configure(attributes)
+	q.configure(attributes, base)
 	m.listing.Lock()
 	m.queues[q.name] = q
 	m.listServed(q)

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -319,5 +320,23 @@ func TestASelectiveReaderDoesNotReadAMessageTwice(t *testing.T) {
 		if allocations > backlog/10 {
 			r.Errorf("a put and a get behind %d messages allocated %v times", backlog, allocations)
 		}
+	})
+}
+
+func TestAFullDiskDoesNotDropALongReport(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		qmgrtest.Define(r.T, r.manager, "R", nil)
+		body := strings.Repeat("x", 1<<20)
+		r.put(body, func(m *mq.Message) { m.Report, m.ReplyToQueue = mq.ReportDeliveryWithFullData, "R" })
+		r.disk.SetCapacity(r.disk.Used())
+		r.getFails(mq.GetOptions{}, mq.ErrQueueSpaceNotAvailable)
+		r.getFails(mq.GetOptions{Syncpoint: true}, mq.ErrQueueSpaceNotAvailable)
+		_, lease, err := r.conn.Lease(r.Context(), r.queue, mq.GetOptions{})
+		r.fails(must(lease, err).AcceptIn(r.conn.Begin()), mq.ErrQueueSpaceNotAvailable)
+		lease.Release()
+
+		r.disk.SetCapacity(1 << 40)
+		r.get(mq.GetOptions{}, body)
+		r.equal(must(r.manager.QueueStatus("R")).Depth, 1)
 	})
 }

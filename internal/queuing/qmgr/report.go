@@ -2,8 +2,10 @@ package qmgr
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/sluicemq/sluice/internal/mqheader"
+	"github.com/sluicemq/sluice/internal/queuing/store"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -49,31 +51,40 @@ func (m *Manager) newReport(about *mq.Message, kind mq.Report, feedback int32) *
 // expiredReportLife is the expiry of a report that inherits one which has run out: 60 seconds.
 const expiredReportLife = 600
 
-// report sends a report, if it is not nil. One that cannot be delivered is a dead
-// letter, and failing that is dropped: it never holds up the message that it is about.
-func (b *batch) report(r *report) {
+// report sends a report, if it is not nil. One that cannot be delivered is a dead letter,
+// and failing that is dropped. So it holds up the message that it is about only when
+// the disk is full, as the commit of a shorter report would.
+func (b *batch) report(r *report) error {
 	if r == nil {
-		return
+		return nil
 	}
-	err := b.send(r.to, r.message)
-	if err != nil && r.message.Report&mq.ReportDiscardMessage == 0 {
-		if err := b.deadLetter(r.message, r.to, mq.ReasonOf(err)); err != nil {
-			b.manager.logger.Warn("a report was dropped", "queue", r.to.Queue, "correlationId", r.message.CorrelationID, "error", err)
+	b.manager.sign(&r.message.Descriptor)
+	err := b.send(r.to, r.message, carriage{})
+	if err != nil && !errors.Is(err, store.ErrNoSpace) {
+		if r.message.Report&mq.ReportDiscardMessage != 0 {
+			return nil
 		}
+		err = b.deadLetter(r.message, r.to, mq.ReasonOf(err))
 	}
+	if err == nil || errors.Is(err, store.ErrNoSpace) {
+		return err
+	}
+	b.manager.logger.Warn("a report was dropped", "queue", r.to.Queue, "correlationId", r.message.CorrelationID, "error", err)
+	return nil
 }
 
 // undeliverable disposes of a message that cannot reach its queue as its Report
 // options ask: it is discarded or becomes a dead letter, and its sender may be told.
 // If that fails, the batch is as it was.
 func (b *batch) undeliverable(message *mq.Message, to mq.Destination, reason mq.Reason) error {
-	if message.Report&mq.ReportDiscardMessage == 0 {
-		if err := b.deadLetter(message, to, reason); err != nil {
-			return err
+	return b.attempt(func(b *batch) error {
+		if message.Report&mq.ReportDiscardMessage == 0 {
+			if err := b.deadLetter(message, to, reason); err != nil {
+				return err
+			}
 		}
-	}
-	b.report(b.manager.newReport(message, mq.ReportException, int32(reason)))
-	return nil
+		return b.report(b.manager.newReport(message, mq.ReportException, int32(reason)))
+	})
 }
 
 // deadLetter puts a message to the DEADQ, behind an MQDLH. If that fails, the batch is as it was.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/queuing/qmgr"
 	"github.com/sluicemq/sluice/internal/queuing/qmgr/qmgrtest"
@@ -314,5 +316,21 @@ func TestAReplacedPublicationDoesNotComeBackAfterPowerLoss(t *testing.T) {
 		r.publish("price", "fleeting", retaining, notPersistent)
 		r.losePower()
 		r.receives(r.subscribe("price", ""), "")
+	})
+}
+
+// The race detector is what fails this test: their removal runs beside the rest of the start.
+func TestSubscriptionsThatExpiredWhileStoppedAreRemovedByAStart(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		for i := range 20 {
+			sd := mq.NewSubscription("a")
+			sd.Name, sd.Options, sd.Expiry = fmt.Sprint(i), sd.Options|mq.SubscribeDurable, 10
+			must(r.conn.Subscribe(r.Context(), sd))
+		}
+		r.fails(r.manager.Close(), nil)
+		time.Sleep(time.Minute)
+		r.manager = qmgrtest.Open(r.T, r.disk)
+		synctest.Wait()
+		r.equal(len(managedQueues(r.manager)), 0)
 	})
 }

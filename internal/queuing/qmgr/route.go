@@ -41,15 +41,23 @@ func (m *Manager) resolve(to mq.Destination) (*route, error) {
 // reach is resolve for a put without a handle, which needs a queue that can hold messages.
 func (m *Manager) reach(to mq.Destination) (*route, error) {
 	r, err := m.resolve(to)
-	switch {
-	case err != nil:
+	if err == nil {
+		err = r.checkHoldsMessages()
+	}
+	if err != nil {
 		return nil, err
-	case r.queue == nil:
-		return nil, mq.Errorf(mq.ErrAliasBaseQueueType, "%s is an alias of a topic; name a queue", to.Queue)
-	case r.queue.kind() == mq.QueueModel:
-		return nil, mq.Errorf(mq.ErrQueueType, "%s is a model queue, which holds no messages; open it to make a queue", to.Queue)
 	}
 	return r, nil
+}
+
+func (r *route) checkHoldsMessages() error {
+	switch {
+	case r.queue == nil:
+		return mq.Errorf(mq.ErrAliasBaseQueueType, "%s is an alias of a topic; name a queue", r.path[len(r.path)-1].name)
+	case r.queue.kind() == mq.QueueModel:
+		return mq.Errorf(mq.ErrQueueType, "%s is a model queue, which holds no messages; open it to make a queue", r.queue.name)
+	}
+	return nil
 }
 
 // routeTo returns the route of a queue's own name.

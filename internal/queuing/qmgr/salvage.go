@@ -37,7 +37,7 @@ func Salvage(from, to vfs.FS) (report SalvageReport, err error) {
 	for _, id := range slices.Sorted(maps.Keys(salvaged.Messages)) {
 		if names[id] == "" {
 			names[id] = fmt.Sprintf("SALVAGED.%d", id)
-			if err := m.save(m.newQueue(names[id], id), withDefaults(nil)); err != nil {
+			if err := m.save(m.newQueue(names[id], id), withDefaults(nil), nil); err != nil {
 				return report, err
 			}
 		}

@@ -181,7 +181,7 @@ func (g *get) accepts(head part) bool {
 	case g.joins(d) && at.offset != 0:
 	case o.Unmarked && g.isMarked(head):
 	default:
-		return g.selects(&head.Message) && g.isComplete(d)
+		return g.selects(&head.Message) && g.isComplete(head)
 	}
 	return false
 }

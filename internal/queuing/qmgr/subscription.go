@@ -238,6 +238,15 @@ func (ps *pubsub) named(name string) *subscription {
 	return nil
 }
 
+// passSerial makes later subscriptions newer than serial. The caller holds no lock.
+func (ps *pubsub) passSerial(serial uint64) {
+	ps.changing.Lock()
+	defer ps.changing.Unlock()
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	ps.serial = max(ps.serial, serial)
+}
+
 // reap removes a subscription if it is over. The caller holds no lock.
 func (ps *pubsub) reap(s *subscription) {
 	_, err := ps.change(func(b *batch) error {

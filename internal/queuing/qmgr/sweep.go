@@ -1,7 +1,9 @@
 package qmgr
 
 import (
+	"cmp"
 	"container/heap"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -42,11 +44,13 @@ type sweeper struct {
 	sweeping   sync.Mutex
 	seen       *store.Cursor
 	times      timeHeap
-	quietUntil int64 // a failure is logged once an hour
+	heldUp     map[string]int64 // when a queue that refused a delayed message is next tried
+	quietUntil int64            // a failure is logged once an hour
 }
 
 type timedMessage struct {
-	at    int64
+	at    int64 // when it is next tried
+	first int64 // when its time came
 	token store.Token
 }
 
@@ -57,7 +61,10 @@ func (h timeHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 func (h *timeHeap) Push(x any)   { *h = append(*h, x.(timedMessage)) }
 
 func (h timeHeap) Less(i, j int) bool {
-	return h[i].at < h[j].at || h[i].at == h[j].at && h[i].token.Before(h[j].token)
+	if order := cmp.Or(cmp.Compare(h[i].at, h[j].at), cmp.Compare(h[i].first, h[j].first)); order != 0 {
+		return order < 0
+	}
+	return h[i].token.Before(h[j].token)
 }
 
 func (h *timeHeap) Pop() any {
@@ -97,6 +104,8 @@ func (m *Manager) cancelSweep(q *queue) {
 // planFirstSweeps finds the times of the messages that a start has recovered.
 func (m *Manager) planFirstSweeps() {
 	var waiting []*queue
+	m.mu.Lock() // a subscription that has expired may be taking its queue away
+	defer m.mu.Unlock()
 	for _, q := range m.queues {
 		switch {
 		case m.store.Empty(q.messages):
@@ -131,15 +140,14 @@ func (m *Manager) sweep(q *queue) {
 	now := time.Now().UnixMilli()
 	var failure error
 	for len(s.times) > 0 && s.times[0].at <= now && !m.chores.stopping.Load() {
-		token := heap.Pop(&s.times).(timedMessage).token
-		switch done, err := m.actOn(q, token); {
-		case err != nil:
-			failure = err
-			heap.Push(&s.times, timedMessage{now + failureRetry.Milliseconds(), token})
-		case !done:
-			heap.Push(&s.times, timedMessage{now + sweepRetry.Milliseconds(), token})
+		next := heap.Pop(&s.times).(timedMessage)
+		again, err := m.actOn(q, next, now)
+		if failure = cmp.Or(err, failure); again != 0 {
+			next.at = again
+			heap.Push(&s.times, next)
 		}
 	}
+	maps.DeleteFunc(s.heldUp, func(_ string, retry int64) bool { return retry <= now })
 	if failure != nil && now >= s.quietUntil {
 		s.quietUntil = now + time.Hour.Milliseconds()
 		m.logger.Warn("messages that are due or have expired cannot be moved, and will be tried again", "queue", q.name, "error", failure)
@@ -172,29 +180,49 @@ func (m *Manager) noteTimes(q *queue) {
 		}
 		// A damaged message is for a get to report.
 		if message, _, _ := m.peek(q, store.Query{Token: token, EvenHeld: true}, nil, false); message != nil && message.next() != 0 {
-			heap.Push(&s.times, timedMessage{message.next(), token})
+			heap.Push(&s.times, timedMessage{message.next(), message.next(), token})
 		}
 	}
 }
 
-// actOn expires or releases a message whose time has come, and reports whether that is done with.
-func (m *Manager) actOn(q *queue, token store.Token) (done bool, err error) {
-	found, ok, err := m.store.Find(q.messages, store.Query{Token: token, Hold: true}, nil)
-	if !ok {
-		return isDamage(err) || m.store.Presence(q.messages, token) == store.Gone, nil
+// actOn expires or releases a message whose time has come. It returns when to try
+// again, or 0 if the message is done with.
+func (m *Manager) actOn(q *queue, timed timedMessage, now int64) (again int64, err error) {
+	s, soon, later := &q.sweeper, now+sweepRetry.Milliseconds(), now+failureRetry.Milliseconds()
+	found, ok, err := m.store.Find(q.messages, store.Query{Token: timed.token, Hold: true}, nil)
+	if !ok && (isDamage(err) || m.store.Presence(q.messages, timed.token) == store.Gone) {
+		return 0, nil
+	} else if !ok {
+		return soon, nil
 	}
 	message, err := decodeMessage(found.Payload)
 	switch {
-	case err != nil:
-		m.store.Release(found.Ref)
-		return true, nil
+	case err != nil: // it is for a get to report
 	case message.Expiry == expired:
-		return true, m.expire(q, found, message)
-	case message.due != 0 && message.due <= time.Now().UnixMilli():
-		return true, m.release(q, found, message)
+		if err := m.expire(q, found, message); err != nil {
+			return later, err
+		}
+		return 0, nil
+	case message.due == 0 || message.due > time.Now().UnixMilli(): // the clock has been set back
+		again = soon
+	case timed.at < s.heldUp[message.queue]: // it must not overtake the one that was refused
+		again = s.heldUp[message.queue]
+	default:
+		if err := m.release(q, found, message); err != nil {
+			s.holdUp(message.queue, later)
+			return later, err
+		}
+		return 0, nil
 	}
-	m.store.Release(found.Ref) // the clock has been set back
-	return false, nil
+	m.store.Release(found.Ref)
+	return again, nil
+}
+
+func (s *sweeper) holdUp(queue string, until int64) {
+	if s.heldUp == nil {
+		s.heldUp = map[string]int64{}
+	}
+	s.heldUp[queue] = until
 }
 
 // expire removes a held message, with its report. Nobody need wait for that to be
@@ -203,8 +231,7 @@ func (m *Manager) expire(q *queue, found store.Found, message *storedMessage) er
 	_, err := m.apply(found.Position, func(b *batch) error {
 		b.txn.Remove(found.Ref)
 		b.expired(q)
-		b.report(m.newReport(&message.Message, mq.ReportExpiration, mq.FeedbackExpiration))
-		return nil
+		return b.report(m.newReport(&message.Message, mq.ReportExpiration, mq.FeedbackExpiration))
 	})
 	return err
 }

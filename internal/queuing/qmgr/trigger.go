@@ -63,8 +63,9 @@ func (b *batch) triggerOnPut(q *queue, s *settings, priority int, reached store.
 	}
 	if message := m.fire(q, s); message != nil {
 		// Puts that came meanwhile have counted this one, so its backout cannot take the trigger back.
+		// A trigger message that is refused must not cause another, which would be refused in turn.
 		b.atEnd(func(committed bool) {
-			if committed || t.kind != mq.TriggerEvery {
+			if committed || t.kind != mq.TriggerEvery && !b.ofTrigger {
 				m.sendTrigger(t.initiation, message)
 			}
 		})
@@ -138,6 +139,9 @@ func (m *Manager) triggerOnChange(q *queue, before, after mq.Attributes) {
 func (m *Manager) fire(q *queue, s *settings) *mq.Message {
 	t := s.watch.trigger
 	if s.getInhibited || t.kind != mq.TriggerEvery && q.readers.Load() > 0 || !m.isMonitored(t.initiation) {
+		return nil
+	}
+	if m.stopped.Load() { // the message would be lost, and DEPTH would stay switched off
 		return nil
 	}
 	body := mqheader.Trigger{

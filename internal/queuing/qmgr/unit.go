@@ -142,11 +142,18 @@ func (u *unit) Commit(context.Context) error {
 	})
 }
 
-func (u *unit) Backout(context.Context) error {
-	return u.finish(func(b *batch) error {
-		defer b.ended(false)
-		return u.conn.backout(b.txn)
-	})
+func (u *unit) Backout(context.Context) error { return u.finish(u.backOut) }
+
+func (u *unit) backOut(b *batch) error {
+	defer b.ended(false)
+	return u.conn.backout(b.txn)
+}
+
+// backOutLast is Backout for a connection that is closing, and has left any branch.
+func (u *unit) backOutLast() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.backOut(u.batch)
 }
 
 func (u *unit) Release() {

@@ -2,7 +2,9 @@ package qmgr_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -191,4 +193,38 @@ func TestOnlyAPipelinedConnectionSeesWhatIsNotOnDisk(t *testing.T) {
 			r.equal(<-flushed, nil)
 		})
 	}
+}
+
+func TestCloseRefusesCallsBeforeItBacksOut(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		r.put("payment")
+		r.get(mq.GetOptions{Syncpoint: true}, "payment")
+		// A call admitted now could be a Commit, which would find the unit empty and succeed.
+		var during error
+		r.disk.SetHook(func(op crashfs.Op, _ string) error {
+			if op == crashfs.OpSync {
+				_, during = r.conn.Status(r.Context())
+			}
+			return nil
+		})
+		r.fails(r.conn.Close(), nil)
+		r.disk.SetHook(nil)
+		r.fails(during, mq.ErrConnectionClosed)
+		r.equal(r.another().get(mq.GetOptions{}, "payment").BackoutCount, int32(1))
+	})
+}
+
+func TestACommitThatRacesWithCloseTellsTheTruth(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		for range 2000 {
+			a := r.another()
+			must(a.tryPut("payment", putInUnit, notPersistent))
+			var closing sync.WaitGroup
+			closing.Go(func() { _ = a.conn.Close() })
+			runtime.Gosched()
+			committed := a.conn.Commit(r.Context()) == nil
+			closing.Wait()
+			r.equal(len(r.drain(r.queue)) == 1, committed)
+		}
+	})
 }
