@@ -19,7 +19,6 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/trial"
 	"github.com/sluicemq/sluice/internal/check"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
-	"github.com/sluicemq/sluice/mq"
 )
 
 type esqlFlags struct {
@@ -48,7 +47,7 @@ func newESQLCommand() *cobra.Command {
 	flags.StringVarP(&f.expression, "eval", "e", "", "an `expression` that may call the routines at the paths")
 	flags.StringVar(&f.input.File, "input", "", "the `file` with the input message, or - for standard input")
 	flags.StringVar(&f.input.Domain, "domain", "", "the input's `domain`, or mxml; by default XMLNSC for .xml, JSON for .json, mxml for .mxml, and else BLOB")
-	flags.Int32Var(&f.input.CCSID, "ccsid", mq.CCSIDUTF8, "the `number` of the input's code page")
+	flags.Int32Var(&f.input.CCSID, "ccsid", 0, "the `number` of the input's code page; by default what XML declares, and else 1208")
 	flags.StringVar(&f.module, "module", "", "the `name` of the module, if there are several")
 	flags.StringVar(&f.mode, "compute-mode", "message", "the Compute node's `mode`: "+strings.Join(transform.ComputeModes, ", "))
 	flags.StringArrayVar(&f.external, "set", nil, "`name=value` for an EXTERNAL variable; may be repeated")

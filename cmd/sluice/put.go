@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/protocol/rest/client"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 	"github.com/sluicemq/sluice/mq"
@@ -121,6 +123,9 @@ func (p *putCommand) putOne(cmd *cobra.Command, c *client.Client) (err error) {
 	var batch client.Batch
 	p.message.Body, err = io.ReadAll(io.LimitReader(interruptible(ctx, cmd.InOrStdin()), mq.MaxDeadLetterLength+1))
 	if err == nil {
+		if !cmd.Flags().Changed("ccsid") { // once it is on a queue, nobody can tell that 1208 was a mere default
+			p.message.CCSID = cmp.Or(xml.NeededLabel(p.message.Body), p.message.CCSID)
+		}
 		err = batch.Add(p.message)
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/sluicemq/sluice/internal/broker"
 	"github.com/sluicemq/sluice/internal/broker/project"
@@ -213,7 +214,11 @@ func TestMessageWithoutEndIsReleasedWhenTimeRunsOut(t *testing.T) {
 	s.meddle(meddler{put: func(*mq.Message) error { running <- struct{}{}; return nil }})
 	s.run(passThrough + "\nspin Compute : WHILE TRUE DO SET Environment.n = 1; END WHILE;\nout.out > spin")
 	s.put("IN", "a")
-	<-running
+	select {
+	case <-running:
+	case <-time.After(time.Minute):
+		t.Fatalf("the flow never ran; the log:\n%s", &s.log)
+	}
 	late, cancel := context.WithCancel(t.Context())
 	cancel()
 	check(t, s.Stop(late))

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -64,11 +63,14 @@ type Page struct {
 	encoding encoding.Encoding // with no table either, the page is UTF-8 or ASCII
 }
 
+// Unicode is the page of UTF-8.
+var Unicode = Page{ccsid: UTF8}
+
 // Lookup finds a code page. CCSID 0 means UTF-8. As in MQ, the integer part of
 // numberEncoding gives the byte order of CCSIDs 1200, 13488 and 17584.
 func Lookup(ccsid, numberEncoding int32) (Page, error) {
 	if ccsid == UTF8 {
-		return Page{ccsid: UTF8}, nil
+		return Unicode, nil
 	}
 	known := cmp.Or(sameAs[ccsid], ccsid)
 	switch e, ok := encodings[known]; {
@@ -83,13 +85,6 @@ func Lookup(ccsid, numberEncoding int32) (Page, error) {
 		return Page{ccsid: ccsid, table: load()}, nil
 	}
 	return Page{}, &UnsupportedError{ccsid}
-}
-
-// CCSIDs lists those that Lookup finds, in order.
-func CCSIDs() []int32 {
-	all := slices.Concat(slices.Collect(maps.Keys(encodings)), slices.Collect(maps.Keys(sameAs)), slices.Collect(maps.Keys(tables())))
-	slices.Sort(all)
-	return all[1:] // 0 is no page of its own
 }
 
 // ByteOrder returns the order that the integer part of an MQ encoding names.
@@ -123,12 +118,44 @@ func (p Page) byteOrders() []encoding.Encoding {
 
 const byteOrderMark = "\ufeff"
 
-// DecodeDocument is Decode for a whole body: a byte order mark is obeyed and dropped.
-func (p Page) DecodeDocument(data []byte) (string, error) {
+// Same reports whether two pages write all text alike, whatever their CCSIDs.
+func (p Page) Same(q Page) bool {
+	if p.table != nil || p.encoding != nil {
+		q.ccsid = p.ccsid
+	}
+	return p == q
+}
+
+// markedOrder returns the form of a wide page whose byte order mark data starts with, or nil.
+func (p Page) markedOrder(data []byte) encoding.Encoding {
 	for _, order := range p.byteOrders() {
 		if mark, _ := order.NewEncoder().Bytes([]byte(byteOrderMark)); bytes.HasPrefix(data, mark) {
-			p.encoding = order
+			return order
 		}
+	}
+	return nil
+}
+
+// IsMarked reports whether p is wide, and data starts with one of its byte order marks.
+func (p Page) IsMarked(data []byte) bool { return p.markedOrder(data) != nil }
+
+// Marked returns text that is in p behind a byte order mark, if p is wide and the text has none.
+func (p Page) Marked(data []byte) []byte {
+	if !p.IsWide() || len(data) == 0 || p.IsMarked(data) {
+		return data
+	}
+	order := p.byteOrders()[0]
+	if p.encoding == p.byteOrders()[1] {
+		order = p.encoding
+	}
+	mark, _ := order.NewEncoder().Bytes([]byte(byteOrderMark))
+	return append(mark, data...)
+}
+
+// DecodeDocument is Decode for a whole body: a byte order mark is obeyed and dropped.
+func (p Page) DecodeDocument(data []byte) (string, error) {
+	if order := p.markedOrder(data); order != nil {
+		p.encoding = order
 	}
 	text, err := p.Decode(data)
 	return strings.TrimPrefix(text, byteOrderMark), err
@@ -204,11 +231,13 @@ func (p Page) Encode(dst []byte, text string) ([]byte, error) {
 	return append(dst, text...), nil
 }
 
-// Has reports whether the page has a character.
+// Has reports whether the page has a character, and would read it back.
 func (p Page) Has(r rune) bool {
 	switch {
 	case p.table != nil:
-		return p.table.code(r) != none
+		return p.table.code(r) != none && (r != nextLine || p.newline != NewlineToLF)
+	case p.IsWide():
+		return true
 	case p.encoding == nil:
 		return r < utf8.RuneSelf || p.IsUTF8()
 	}

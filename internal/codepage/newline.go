@@ -54,3 +54,10 @@ func Convert(dst, data []byte, from, to Page) ([]byte, error) {
 	}
 	return to.Encode(dst, text)
 }
+
+// ForDocuments is Lookup for XML and JSON. They know no NL, with which a mainframe
+// ends its lines, so it is read as a line feed.
+func ForDocuments(ccsid, numberEncoding int32) (Page, error) {
+	page, err := Lookup(ccsid, numberEncoding)
+	return page.WithNewline(NewlineToLF), err
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	stdxml "encoding/xml"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -214,23 +213,6 @@ func BenchmarkOrder(b *testing.B) {
 			}
 		}
 	})
-}
-
-func BenchmarkIndexedLoop(b *testing.B) {
-	module := compileModule(b, prologue+`
-		DECLARE i INTEGER 1;
-		WHILE i <= CARDINALITY(InputBody.x.row[]) DO
-			SET OutputRoot.XMLNSC.y.row[i].a = InputBody.x.row[i] || InputBody.x.after;
-			SET i = i + 1;
-		END WHILE;`+epilogue, "M")
-	for _, rows := range []int{10_000, 100_000} {
-		p := newPipeline(module, []byte("<x>"+strings.Repeat("<row>1</row>", rows)+"<after>2</after></x>"))
-		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			for b.Loop() {
-				p.run(b)
-			}
-		})
-	}
 }
 
 // FuzzESQL checks that no source panics the compiler, nor a module that compiles.

@@ -14,12 +14,12 @@ var domains = []Domain{
 }
 
 func sameEncoding(a, b Options) bool {
-	if a == b {
+	if a.CCSID == b.CCSID && a.Encoding == b.Encoding {
 		return true
 	}
 	x, errX := codepage.Lookup(a.CCSID, a.Encoding)
 	y, errY := codepage.Lookup(b.CCSID, b.Encoding)
-	return errX == nil && errY == nil && x == y
+	return errX == nil && errY == nil && x.Same(y)
 }
 
 // blobDomain holds a body as it is, in the field BLOB.
@@ -52,4 +52,13 @@ func (blobDomain) Write(dst []byte, folder *tree.Element, _ Options) (_ []byte, 
 		}
 	}
 	return dst, nil
+}
+
+// Marked puts a byte order mark before text whose charset's name does not give the order.
+func Marked(text []byte, options Options) []byte {
+	if charset := codepage.Charset(options.CCSID); charset != "utf-16" && charset != "utf-32" {
+		return text
+	}
+	page, _ := codepage.Lookup(options.CCSID, options.Encoding) // it has a name
+	return page.Marked(text)
 }

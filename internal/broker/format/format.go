@@ -11,8 +11,10 @@ import (
 type Options struct {
 	CCSID    int32 // 0 means 1208, UTF-8
 	Encoding int32 // MQ's encoding of numbers, which also orders UTF-16's bytes; 0 means big-endian
-	Mode     Mode
-	XMLNSC   xml.Options
+	// Unlabelled says that the transport states no code page, so CCSID is only a default.
+	Unlabelled bool
+	Mode       Mode
+	XMLNSC     xml.Options
 }
 
 // A Mode says what part of a message a bit stream is.
@@ -82,9 +84,9 @@ func (b *Body) Fill(folder *tree.Element) error {
 	return b.Domain.Parse(folder, b.Data, b.Options)
 }
 
-// Write returns the bytes of a body folder. If it is untouched and its encoding
-// stays, they are the bytes that came in. Otherwise they are built in
-// buffer[:0]. So the caller must not change the result, nor pass it as a buffer.
+// Write returns the bytes of a body folder. If it is untouched and already
+// in that encoding, they are the bytes that came in. Otherwise they may be built
+// in buffer[:0]. So the caller must not change the result, nor pass it as a buffer.
 func Write(buffer []byte, folder *tree.Element, options Options) (data []byte, err error) {
 	defer tree.Catch(&err)
 	domain, ok := Lookup(folder.Parser())
@@ -93,8 +95,18 @@ func Write(buffer []byte, folder *tree.Element, options Options) (data []byte, e
 			"the folder %q is not in a domain that can be written; use one of %v", folder.Name(), Names())
 	}
 	b, untouched := folder.Source().(*Body)
-	if untouched && b.Domain == domain && options.Mode != FolderBitStream && (len(b.Data) == 0 || sameEncoding(b.Options, options)) {
-		return b.Data, nil
+	if untouched && b.Domain == domain && options.Mode != FolderBitStream {
+		if data, ok := b.unparsed(options); ok {
+			return data, nil
+		}
 	}
 	return domain.Write(buffer[:0], folder, options)
+}
+
+// unparsed returns the body in an encoding, if that needs no tree.
+func (b *Body) unparsed(options Options) (data []byte, ok bool) {
+	if d, isXML := b.Domain.(*xmlDomain); isXML && len(b.Data) > 0 {
+		return xml.Unparsed(b.Data, d.settings(b.Options), d.settings(options))
+	}
+	return b.Data, len(b.Data) == 0 || sameEncoding(b.Options, options)
 }

@@ -130,7 +130,7 @@ func TestCodePages(t *testing.T) {
 		{"\x00[\x00\"\xff\xfd\x00\"\x00]", 1201, 1208, "[\"\ufffd\"]"},
 		{"\x00[\xd8\x00\x00]", 1201, 1208, "byte 0xd8 at offset 2 is not valid in CCSID 1201"},
 		{text, 367, 1208, "byte 0xc3 at offset 2 is not valid in CCSID 367"},
-		{`["€"]`, 1208, 819, "the character '€' is not in CCSID 819"},
+		{`["€"]`, 1208, 819, `["\u20ac"]`},
 		{"[]", 4242, 1208, "CCSID 4242 is not supported"},
 		{"[]", 1208, 4242, "CCSID 4242 is not supported"},
 	} {

@@ -1,6 +1,11 @@
 package format
 
 import (
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/format/json"
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -13,7 +18,7 @@ type jsonDomain struct{}
 func (jsonDomain) Name() string { return "JSON" }
 
 func (jsonDomain) Parse(folder *tree.Element, data []byte, options Options) error {
-	page, err := codepage.Lookup(options.CCSID, options.Encoding)
+	page, err := codepage.ForDocuments(options.CCSID, options.Encoding)
 	if err != nil {
 		return bip.FromCodePage(err)
 	}
@@ -29,7 +34,7 @@ func (jsonDomain) Parse(folder *tree.Element, data []byte, options Options) erro
 
 func (d jsonDomain) Write(dst []byte, e *tree.Element, options Options) (_ []byte, err error) {
 	defer tree.Catch(&err)
-	page, err := codepage.Lookup(options.CCSID, options.Encoding)
+	page, err := codepage.ForDocuments(options.CCSID, options.Encoding)
 	if err != nil {
 		return nil, bip.FromCodePage(err)
 	}
@@ -42,6 +47,22 @@ func (d jsonDomain) Write(dst []byte, e *tree.Element, options Options) (_ []byt
 	if err != nil || page.IsUTF8() {
 		return written, err
 	}
-	written, err = page.Encode(dst, string(written[len(dst):]))
+	written, err = page.Encode(dst, escapeLacking(written[len(dst):], page))
 	return written, bip.FromCodePage(err)
+}
+
+// escapeLacking escapes what the page lacks. Beyond ASCII, a character can only be in a string.
+func escapeLacking(document []byte, page codepage.Page) string {
+	var text strings.Builder
+	text.Grow(len(document))
+	for _, r := range string(document) {
+		if r < utf8.RuneSelf || page.Has(r) {
+			text.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&text, `\u%04x`, unit)
+		}
+	}
+	return text.String()
 }

@@ -21,7 +21,11 @@ func (d MIME) Parse(folder *tree.Element, data []byte, options Options) error {
 	if options.Mode == FolderBitStream {
 		return noFolderMode(d)
 	}
-	return mime.Parse(folder, data, d.ContentType)
+	page, err := headerPage(options.CCSID, `convert the message first, as MQInput does with convert="true"`)
+	if err != nil && d.ContentType == "" { // otherwise the CCSID is that of the content alone
+		return err
+	}
+	return mime.Parse(folder, data, d.ContentType, page)
 }
 
 // Write implements Domain.
@@ -29,12 +33,33 @@ func (d MIME) Write(dst []byte, folder *tree.Element, options Options) ([]byte, 
 	if options.Mode == FolderBitStream {
 		return nil, noFolderMode(d)
 	}
-	return mime.Write(dst, folder, partWriter(options))
+	page, err := headerPage(options.CCSID, "set Properties.CodedCharSetId to 1208, and give a part's code page as its charset")
+	if err != nil {
+		return nil, err
+	}
+	return mime.Write(dst, folder, page, partWriter(options))
+}
+
+// headerPage returns the page of a message's headers, or else UTF-8 and why its CCSID
+// cannot be theirs. To convert the whole message instead would spoil its binary parts,
+// and make each part's charset untrue.
+func headerPage(ccsid int32, remedy string) (codepage.Page, error) {
+	switch page, err := codepage.Lookup(ccsid, 0); {
+	case ccsid == codepage.Unknown:
+		return codepage.Unicode, nil
+	case err != nil:
+		return codepage.Unicode, bip.FromCodePage(err)
+	case page.IsEBCDIC() || page.IsWide():
+		return codepage.Unicode, bip.New(bip.UnsupportedCodePage, "MIME cannot be in CCSID %d, since its headers must be ASCII; %s", ccsid, remedy)
+	default:
+		return page, nil
+	}
 }
 
 // WriteApart is Write for a transport that carries the headers at the top itself.
-func (MIME) WriteApart(folder *tree.Element, options Options) ([]mime.Header, []byte, error) {
-	return mime.WriteApart(folder, partWriter(options))
+// It states no code page for the whole, so what has no charset is in UTF-8.
+func (MIME) WriteApart(folder *tree.Element) ([]mime.Header, []byte, error) {
+	return mime.WriteApart(folder, partWriter(Options{Unlabelled: true}))
 }
 
 func noFolderMode(d Domain) error {
@@ -43,7 +68,7 @@ func noFolderMode(d Domain) error {
 
 // partWriter writes a part's body in the part's charset, or else as the message is written.
 func partWriter(message Options) mime.BodyWriter {
-	return func(body *tree.Element, charset string) ([]byte, error) {
+	return func(body *tree.Element, charset string) (data []byte, err error) {
 		name := body.Parser()
 		if name == "MIME" { // SET made it, so only its name tells its domain
 			name = body.Name()
@@ -52,15 +77,20 @@ func partWriter(message Options) mime.BodyWriter {
 		if !ok {
 			return nil, bip.New(bip.UnknownDomain, "%s is not in a domain that can be written; put the content in Data.BLOB.BLOB", body.Path())
 		}
-		options := Options{CCSID: message.CCSID, Encoding: message.Encoding}
+		options := Options{CCSID: message.CCSID, Encoding: message.Encoding, Unlabelled: message.Unlabelled}
 		if charset != "" && name != "BLOB" {
 			if options = (Options{CCSID: codepage.OfCharset(charset)}); options.CCSID == codepage.Unknown {
 				return nil, bip.New(bip.UnsupportedCodePage, "the charset %q of %s is not supported; use UTF-8", charset, body.Path())
 			}
 		}
 		if name != body.Parser() {
-			return domain.Write(nil, body, options)
+			data, err = domain.Write(nil, body, options)
+		} else {
+			data, err = Write(nil, body, options)
 		}
-		return Write(nil, body, options)
+		if name == "BLOB" {
+			return data, err
+		}
+		return Marked(data, options), err
 	}
 }

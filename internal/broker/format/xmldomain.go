@@ -31,7 +31,33 @@ func (d *xmlDomain) Write(dst []byte, folder *tree.Element, options Options) ([]
 
 func (d *xmlDomain) settings(options Options) xml.Settings {
 	return xml.Settings{
-		Dialect: d.dialect, CCSID: options.CCSID, Encoding: options.Encoding,
+		Dialect: d.dialect, CCSID: options.CCSID, Encoding: options.Encoding, Unlabelled: options.Unlabelled,
 		Fragment: options.Mode == FolderBitStream, Options: options.XMLNSC,
 	}
+}
+
+func isGenericXML(parser string) bool {
+	return parser == xmlnsDomain.name || parser == plainXMLDomain.name || parser == jmsMapDomain.name || parser == jmsStreamDomain.name
+}
+
+// ScalarType is the generic type for a field that is given a value at or below
+// e. It is NameValue, except under the parsers to which that means an attribute.
+func ScalarType(e *tree.Element) tree.Type {
+	if isGenericXML(e.Parser()) {
+		return tree.TypeName
+	}
+	return tree.TypeNameValue
+}
+
+// Copy is dst.CopyFrom(src), with regard to the domains that share their field types.
+func Copy(dst, src *tree.Element) { dst.CopyBy(conversionBetween, src) }
+
+func conversionBetween(from, to string) tree.Conversion {
+	switch {
+	case from == to || !isGenericXML(to):
+		return tree.ConversionBetween(from, to)
+	case isGenericXML(from):
+		return 0
+	}
+	return tree.ToGenericTypes | tree.ToNames
 }

@@ -1,14 +1,14 @@
 package tree
 
-// copyAcross is CopyFrom for a src of another arena. Nothing is shared with it,
+// copyAcross is CopyBy for a src of another arena. Nothing is shared with it,
 // and it is not changed, not even by being filled.
-func (e *Element) copyAcross(src *Element) {
+func (e *Element) copyAcross(rule func(from, to string) Conversion, src *Element) {
 	imported := e.standIn()
 	defer imported.destroy()
 	imported.more().parser = src.Parser()
 	imported.SetValue(src.value)
 	imported.importChildren(src)
-	e.CopyFrom(imported)
+	e.CopyBy(rule, imported)
 }
 
 // importChildren appends the children of src to the new element e.
@@ -38,14 +38,7 @@ func (e *Element) importChildren(src *Element) {
 
 // importFrom appends all that a source gives. To keep the source instead would keep its whole body.
 func (e *Element) importFrom(source Source) {
-	for source != nil {
-		batch := e.read(source)
-		if source = nil; batch.extra != nil {
-			source, batch.extra.rest = batch.extra.rest, nil
-		}
-		func() {
-			defer batch.destroy()
-			e.importChildren(batch)
-		}()
+	for batch := range e.batches(source) {
+		e.importChildren(batch)
 	}
 }

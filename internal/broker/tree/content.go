@@ -53,42 +53,28 @@ func (e *Element) SetContent(v Value) {
 	e.SetValue(v)
 }
 
-// ScalarType is the generic type for a field that is given a value at or below
-// e. It is NameValue, except under the parsers to which that means an attribute.
-func (e *Element) ScalarType() Type {
-	if isGenericXML(e.Parser()) {
-		return TypeName
-	}
-	return TypeNameValue
-}
-
-func isGenericXML(parser string) bool {
-	return parser == "XMLNS" || parser == "XML" || parser == "JMSMap" || parser == "JMSStream"
-}
-
-// A conversion is what a copy loses between unlike parsers. The zero value
+// A Conversion is what a copy loses between unlike parsers. The zero value
 // loses nothing, and a copy of a copy loses the union.
-type conversion uint8
+type Conversion uint8
 
+// The losses.
 const (
-	toGenericTypes conversion = 1 << iota
-	toNames                   // no NameValue either: see ScalarType
+	ToGenericTypes Conversion = 1 << iota
+	ToNames                   // no NameValue either
 )
 
-func conversionBetween(from, to string) conversion {
-	switch {
-	case from == to || isGenericXML(from) && isGenericXML(to):
+// ConversionBetween is the rule for parsers that have nothing in common but the generic types.
+func ConversionBetween(from, to string) Conversion {
+	if from == to {
 		return 0
-	case isGenericXML(to):
-		return toGenericTypes | toNames
 	}
-	return toGenericTypes
+	return ToGenericTypes
 }
 
 // apply returns what becomes of type t, and false if such an element is left out.
-func (c conversion) apply(t Type) (Type, bool) {
+func (c Conversion) apply(t Type) (Type, bool) {
 	kept := t.Generic() != TypeValue && t&TypeSpecial == 0
-	if c&toNames != 0 {
+	if c&ToNames != 0 {
 		return TypeName, kept
 	}
 	return t.Generic(), kept

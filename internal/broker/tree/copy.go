@@ -55,9 +55,12 @@ func (e *Element) Load() (err error) {
 // the type bits of their parser and those that have only a value are left out,
 // though text becomes the value of its parent.
 // An element below src that has a parser of its own keeps it.
-func (e *Element) CopyFrom(src *Element) {
+func (e *Element) CopyFrom(src *Element) { e.CopyBy(ConversionBetween, src) }
+
+// CopyBy is CopyFrom with a rule for what is lost between two parsers.
+func (e *Element) CopyBy(rule func(from, to string) Conversion, src *Element) {
 	if e.arena != src.arena {
-		e.copyAcross(src)
+		e.copyAcross(rule, src)
 		return
 	}
 	if e == src {
@@ -66,9 +69,9 @@ func (e *Element) CopyFrom(src *Element) {
 	if e.contains(src) {
 		src.Pin()
 	}
-	value, how := src.value, conversion(0)
+	value, how := src.value, Conversion(0)
 	if src.mayHaveChildren() {
-		how = conversionBetween(src.Parser(), e.Parser())
+		how = rule(src.Parser(), e.Parser())
 	}
 	if how != 0 {
 		value = src.convertedValue()
@@ -88,16 +91,6 @@ func (e *Element) CopyFrom(src *Element) {
 		e.follow(src, how)
 	}
 	e.SetValue(value)
-}
-
-// AppendCopy adds an exact copy of src, with its identity, as the last child.
-func (e *Element) AppendCopy(src *Element) *Element {
-	c := e.Append(src.typ, src.namespace, src.name, Value{})
-	if parser := src.Parser(); parser != c.Parser() {
-		c.SetParser(parser)
-	}
-	c.CopyFrom(src)
-	return c
 }
 
 // Clone returns a detached copy of e, such as a message to change.
@@ -122,7 +115,7 @@ func (e *Element) contains(other *Element) bool {
 }
 
 // follow makes the childless e a pending copy of src.
-func (e *Element) follow(src *Element, how conversion) {
+func (e *Element) follow(src *Element, how Conversion) {
 	x, from := e.more(), src.more()
 	if e.mixed = src.mixed; how == 0 {
 		x.source = from.source
@@ -201,7 +194,7 @@ func (e *Element) read(source Source) *Element {
 	return built
 }
 
-func (e *Element) expand(origin *Element, how conversion) {
+func (e *Element) expand(origin *Element, how Conversion) {
 	if how != 0 {
 		origin.finish()
 	}

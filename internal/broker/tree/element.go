@@ -51,7 +51,7 @@ type extra struct {
 	discardedCursors uint8
 	isMessage        bool
 	pending          bool       // the children are still to come, from origin or else from source
-	conversion       conversion // of those from origin
+	conversion       Conversion // of those from origin
 
 	origin                 *Element
 	copies                 *Element // the first element whose origin is this one

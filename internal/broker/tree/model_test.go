@@ -228,7 +228,12 @@ func (w *world) copy(t *rapid.T) {
 	}
 	to.replace(snapshot)
 	to.value = value
-	to.element.CopyFrom(from.element)
+	to.element.CopyBy(func(from, to string) tree.Conversion {
+		if from != to && to == "XMLNS" {
+			return tree.ToGenericTypes | tree.ToNames
+		}
+		return tree.ConversionBetween(from, to)
+	}, from.element)
 }
 
 func (w *world) attach(t *rapid.T) {

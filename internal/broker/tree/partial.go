@@ -20,7 +20,10 @@ package tree
 // again. Either way nobody can tell. Counting references instead would have
 // needed every holder of an element to say when it lets go.
 
-import "weak"
+import (
+	"iter"
+	"weak"
+)
 
 const (
 	workingSet   = 64 << 20 // what an arena holds before it shelves, or half its limit if that is less
@@ -59,6 +62,42 @@ func (e *Element) finish() {
 	if e.extra != nil {
 		for e.load(); e.extra.rest != nil; {
 			e.extend()
+		}
+	}
+}
+
+// NextBuilt is NextSibling, but returns nil rather than build more.
+func (e *Element) NextBuilt() *Element { return e.next }
+
+// IsPartial reports whether more children follow those of e that are built.
+func (e *Element) IsPartial() bool { return e.extra != nil && e.extra.rest != nil }
+
+// Unbuilt gives those children in batches, each by its first. A batch is outside
+// the tree, and lasts for one turn of the loop, so a writer can pass any number.
+func (e *Element) Unbuilt() iter.Seq[*Element] {
+	return func(yield func(*Element) bool) {
+		for batch := range e.batches(e.more().rest) {
+			if batch.first != nil && !yield(batch.first) {
+				return
+			}
+		}
+	}
+}
+
+// batches gives stand-ins for e that hold, between them, all that a source gives.
+func (e *Element) batches(source Source) iter.Seq[*Element] {
+	return func(yield func(*Element) bool) {
+		visit := func(batch *Element) bool {
+			defer batch.destroy()
+			if source = nil; batch.extra != nil {
+				source, batch.extra.rest = batch.extra.rest, nil
+			}
+			return yield(batch)
+		}
+		for source != nil {
+			if !visit(e.read(source)) {
+				return
+			}
 		}
 	}
 }

@@ -39,7 +39,7 @@ type Input struct {
 	File     string // "" for an empty message, and "-" for Standard
 	Standard io.Reader
 	Domain   string // by default the file's extension decides
-	CCSID    int32
+	CCSID    int32  // 0 if nobody has stated one
 }
 
 const recorded = "mxml"
@@ -74,8 +74,8 @@ func (in Input) Read() (assembly tree.Assembly, err error) {
 		return assembly, fmt.Errorf("there is no domain %s%s", name, finding.DidYouMean(name, slices.Values(append(names, recorded))))
 	}
 	message := mq.NewMessage(data)
-	message.CCSID = in.CCSID
-	reader := header.MQReader{}
+	message.CCSID = cmp.Or(in.CCSID, mq.CCSIDUTF8)
+	reader := header.MQReader{Unlabelled: in.CCSID == 0}
 	reader.Domain, _ = format.Lookup(names[i])
 	reader.Read(assembly.Message, message, false)
 	return assembly, nil

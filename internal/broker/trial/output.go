@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/format/header"
-	"github.com/sluicemq/sluice/internal/broker/format/parsers"
 	"github.com/sluicemq/sluice/internal/broker/mxml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -12,7 +11,7 @@ import (
 // Forms are the ways to show an Output.
 var Forms = []string{"body", "tree", recorded}
 
-// Show returns the body as an output node would write it, a line for each
+// Show returns the body as MQOutput would write it, a line for each
 // field of the four trees, or a recording of them.
 func (o Output) Show(form string) (data []byte, err error) {
 	defer tree.Catch(&err)
@@ -22,9 +21,7 @@ func (o Output) Show(form string) (data []byte, err error) {
 	case recorded:
 		return mxml.Write(o.Assembly)
 	}
-	body := o.Message.LastChild()
-	if body.Name() == header.PropertiesFolder || header.Is(body.Parser()) {
-		return nil, nil
-	}
-	return parsers.Bitstream(body, header.Preceding(body))
+	var writer header.MQWriter
+	_, err = writer.Write(o.Message, o.origin)
+	return writer.Body(), err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql"
 	"github.com/sluicemq/sluice/internal/broker/esql/host"
+	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/mxml"
 	"github.com/sluicemq/sluice/internal/broker/node/transform"
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -42,6 +43,8 @@ func New(logger *slog.Logger) *Trial {
 type Output struct {
 	Terminal, Label string
 	tree.Assembly
+
+	origin *header.Origin
 }
 
 // Run runs the module with the name, which may be left out if there is only
@@ -68,9 +71,9 @@ func (t *Trial) Run(ctx context.Context, name string, mode transform.Mode, emit 
 	if module.Kind != esql.Compute { // the others send on their input
 		mode = transform.Mode{}
 	}
-	out := t.Input.NewOutput()
+	out, origin := t.Input.NewOutput(), header.OriginOf(t.Input.Message)
 	propagate := func(p esql.Propagation) error {
-		return emit(Output{p.Terminal, p.Label, mode.Sent(p, &t.Input, &out)})
+		return emit(Output{p.Terminal, p.Label, mode.Sent(p, &t.Input, &out), origin})
 	}
 	switch result, err := node.Run(ctx, &t.Input, &out, propagate); {
 	case err != nil:

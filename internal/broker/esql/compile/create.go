@@ -3,6 +3,7 @@ package compile
 import (
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
+	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/parsers"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -70,7 +71,7 @@ func (cr *creation) run(m *machine) outcome {
 		if field.Parser() == alive(src).Parser() {
 			field.SetType(src.Type())
 		}
-		field.CopyFrom(src)
+		format.Copy(field, src)
 	}
 	if cr.alias != nil {
 		m.point(&cr.alias(m).reference, field)
@@ -117,7 +118,7 @@ func (cr *creation) add(target *tree.Element, id *tree.Match, v tree.Value) *tre
 	case cr.Name == nil && !cr.Repeat:
 		t = tree.TypeValue
 	default:
-		t = target.ScalarType()
+		t = format.ScalarType(target)
 	}
 	switch {
 	case cr.Where == syntax.LastChild:

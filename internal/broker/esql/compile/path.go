@@ -263,7 +263,7 @@ func typeFor(parent *tree.Element, match *tree.Match, byDefault tree.Type) tree.
 // typeUnder keeps a field that was given no type from becoming an attribute of XMLNS.
 func typeUnder(parent *tree.Element, generic tree.Type) tree.Type {
 	if generic == tree.TypeNameValue {
-		return parent.ScalarType()
+		return format.ScalarType(parent)
 	}
 	return generic
 }

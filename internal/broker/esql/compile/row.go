@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
+	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
 
@@ -125,7 +126,7 @@ func (m *machine) fill(dst *tree.Element, it item, written *syntax.Identity) {
 		defer built.Delete()
 		built.SetParser(dst.Parser())
 		m.build(built, it.cells)
-		dst.CopyFrom(built)
+		format.Copy(dst, built)
 	}
 }
 

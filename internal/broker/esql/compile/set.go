@@ -3,6 +3,7 @@ package compile
 import (
 	"github.com/sluicemq/sluice/internal/broker/esql/resolve"
 	"github.com/sluicemq/sluice/internal/broker/esql/syntax"
+	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/json"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -60,7 +61,7 @@ func remove(field *tree.Element) {
 
 func setValue(field *tree.Element, v tree.Value) {
 	if field.Type() == tree.TypeName {
-		field.SetType(field.ScalarType())
+		field.SetType(format.ScalarType(field))
 	}
 	field.SetContent(v)
 }
@@ -143,14 +144,14 @@ func copyField(dst, src *tree.Element, written *syntax.Identity) {
 			t = src.Type()
 		case t == json.Array && dst.Parser() == src.Parser() && !hasOnlyItems(src): // its members would lose their names
 			t = src.Type()
-		case t != generic && (t == tree.TypeName || t == tree.TypeNameValue) && dst.ScalarType() == tree.TypeNameValue:
+		case t != generic && (t == tree.TypeName || t == tree.TypeNameValue) && format.ScalarType(dst) == tree.TypeNameValue:
 			t = generic
 		}
 	}
 	if t != dst.Type() || name != dst.Name() || namespace != dst.Namespace() {
 		dst.SetIdentity(t, namespace, name)
 	}
-	dst.CopyFrom(src)
+	format.Copy(dst, src)
 }
 
 func hasOnlyItems(folder *tree.Element) bool {

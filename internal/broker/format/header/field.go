@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/finding"
 )
 
 // A field ties an element of a folder to a member of a Go struct, both ways.
@@ -45,6 +46,21 @@ children:
 			}
 		}
 		return bip.New(bip.WrongType, "%s has no field %s; check its spelling and letter case", folder.Name(), child.Name())
+	}
+	return nil
+}
+
+// checkSpelling refuses a value whose name is nearly that of a field, in a folder that may hold other names too.
+func checkSpelling(e *tree.Element, fields []field) error {
+	if e.Value().IsNull() || slices.ContainsFunc(fields, func(f field) bool { return f.name == e.Name() }) {
+		return nil
+	}
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	if hint := finding.DidYouMean(e.Name(), slices.Values(names)); hint != "" {
+		return bip.New(bip.WrongType, "%s has no field %s%s", e.Parent().Name(), e.Name(), hint)
 	}
 	return nil
 }

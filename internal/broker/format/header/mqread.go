@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluicemq/sluice/internal/broker/format"
@@ -20,6 +21,7 @@ type MQReader struct {
 	Domain      format.Domain // unless an MQRFH2 names another
 	Model       Model
 	CompactRFH2 bool // name the folder MQRFH2C
+	Unlabelled  bool // the messages' CCSID is only a default
 
 	origin Origin
 	mqmd   mqmd
@@ -31,12 +33,14 @@ type MQReader struct {
 func (r *MQReader) Read(root *tree.Element, message *mq.Message, transactional bool) *Origin {
 	propertiesApart := len(message.Properties) > 0
 	var stranded error
+	var carrier *mqheader.Link
 	if propertiesApart {
 		message = new(*message) // the caller may yet need it as it is
-		stranded = mqheader.InsertProperties(message)
+		carrier, stranded = insertProperties(message)
 	}
 	r.origin = Origin{
 		propertiesApart: propertiesApart,
+		carrier:         carrier,
 		properties: properties{
 			persistent:      message.Persistence == mq.Persistent,
 			expiry:          message.Expiry,
@@ -58,7 +62,7 @@ func (r *MQReader) Read(root *tree.Element, message *mq.Message, transactional b
 	r.body.Body = format.Body{Domain: r.Domain, Data: message.Body}
 	content, err := r.readChain(root, mqheader.Content{Encoding: message.Encoding, CCSID: message.CCSID, Format: message.Format})
 	r.origin.encoding, r.origin.ccsid, r.origin.bodyFormat = content.Encoding, content.CCSID, content.Format
-	r.body.Options, r.body.format = format.Options{CCSID: content.CCSID, Encoding: content.Encoding}, content.Format
+	r.body.Options, r.body.format = format.Options{CCSID: content.CCSID, Encoding: content.Encoding, Unlabelled: r.Unlabelled}, content.Format
 
 	switch name, err := r.body.Domain.Name(), cmp.Or(stranded, err); {
 	case err != nil:
@@ -72,6 +76,18 @@ func (r *MQReader) Read(root *tree.Element, message *mq.Message, transactional b
 		r.body.AppendTo(root)
 	}
 	return &r.origin
+}
+
+// insertProperties returns the MQRFH2 that it had to make, if the message had none to merge them with.
+func insertProperties(message *mq.Message) (*mqheader.Link, error) {
+	before, _ := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body) // readChain reports a fault
+	err := mqheader.InsertProperties(message)
+	after, _ := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body)
+	i := slices.IndexFunc(after.Links, func(l mqheader.Link) bool { return l.Self.Format == mq.FormatRFH2 })
+	if i < 0 || len(after.Links) == len(before.Links) {
+		return nil, err
+	}
+	return &after.Links[i], err
 }
 
 // Forget lets go of the last message.

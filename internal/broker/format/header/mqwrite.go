@@ -15,6 +15,7 @@ import (
 // An MQWriter turns trees into messages, in memory that it uses again.
 type MQWriter struct {
 	message mq.Message
+	body    []byte // the end of its data
 	bodies  bodyWriter
 }
 
@@ -55,6 +56,9 @@ func (w *MQWriter) Write(root *tree.Element, origin *Origin) (_ *mq.Message, err
 	p.encoding.override(&chain.Content.Encoding, prevails)
 	p.ccsid.override(&chain.Content.CCSID, prevails)
 	body := bodyOf(root)
+	if chain.Content.CCSID <= 0 && body != nil && body.Parser() != "BLOB" {
+		chain.Content.CCSID = inherited(chain)
+	}
 	if s, ok := body.Source().(*sealed); ok {
 		chain.Content, w.message.Properties = s.content, s.properties
 	} else if err := fitToBody(&chain, folders, origin, body); err != nil {
@@ -64,6 +68,7 @@ func (w *MQWriter) Write(root *tree.Element, origin *Origin) (_ *mq.Message, err
 	if chain.Body, err = w.bodies.write(root, format.Options{CCSID: chain.Content.CCSID, Encoding: chain.Content.Encoding}); err != nil {
 		return nil, err
 	}
+	w.body = chain.Body
 	if err := chain.StoreIn(&w.message); err != nil {
 		return nil, bip.New(bip.WrongType, "the message's headers cannot be written").Because(err)
 	}
@@ -73,12 +78,25 @@ func (w *MQWriter) Write(root *tree.Element, origin *Origin) (_ *mq.Message, err
 	return &w.message, nil
 }
 
+// Body returns the data of the last message, without its headers.
+func (w *MQWriter) Body() []byte { return w.body }
+
 // Forget lets go of the last message.
-func (w *MQWriter) Forget() { w.message.Body, w.message.Properties = nil, nil }
+func (w *MQWriter) Forget() { w.message.Body, w.message.Properties, w.body = nil, nil, nil }
+
+// inherited returns the code page of a body for which none is given. It must be named,
+// or a put would label the body with the queue manager's, whatever it was written in.
+func inherited(chain mqheader.Chain) int32 {
+	if len(chain.Links) == 0 {
+		return codepage.UTF8
+	}
+	return chain.Links[len(chain.Links)-1].Self.CCSID
+}
 
 // chainOf encodes each header as the one before it says, wherever it stands among the
 // folders. It returns them with their folders, and with what they say of the body.
 func chainOf(root *tree.Element, origin *Origin, next mqheader.Content) (chain mqheader.Chain, folders []*tree.Element, err error) {
+	carrier := origin.carrier
 	for folder := root.FirstChild(); folder != nil; folder = folder.NextSibling() {
 		if !isInChain(folder) {
 			continue
@@ -94,7 +112,14 @@ func chainOf(root *tree.Element, origin *Origin, next mqheader.Content) (chain m
 		if err != nil {
 			return chain, nil, err
 		}
-		chain.Links, folders, next = append(chain.Links, l), append(folders, folder), l.Next
+		chain.Links, folders = append(chain.Links, l), append(folders, folder)
+		if carrier != nil && l.Self.Format == mq.FormatRFH2 {
+			// The sender wrote no such header, so what the flow says before it is about what
+			// follows it, as it would be without properties. What it says in it prevails.
+			next, carrier = withChanges(withChanges(carrier.Next, carrier.Self, next), carrier.Next, l.Next), nil
+		} else {
+			next = l.Next
+		}
 	}
 	chain.Content = origin.bodyAfter(next)
 	return chain, folders, nil
@@ -105,13 +130,28 @@ func isInChain(folder *tree.Element) bool {
 	return untouched || kindOfFolder(folder) != nil
 }
 
-// bodyAfter returns what the last header says of the body. If it names another
-// header instead, which the flow has left out, the body is as it came in.
+// bodyAfter returns what the last header says of the body. If it names another header
+// instead, which the flow has left out, the body is as it came in, but for what the flow changed.
 func (o *Origin) bodyAfter(last mqheader.Content) mqheader.Content {
-	if len(o.links) > 0 && isLink(last.Format) {
-		return mqheader.Content{Encoding: o.encoding, CCSID: o.ccsid, Format: o.bodyFormat}
+	if len(o.links) == 0 || !isLink(last.Format) {
+		return last
 	}
-	return last
+	left := o.links[max(0, slices.IndexFunc(o.links, func(l mqheader.Link) bool { return l.Self.Format == last.Format }))]
+	return withChanges(mqheader.Content{Encoding: o.encoding, CCSID: o.ccsid, Format: o.bodyFormat}, left.Self, last)
+}
+
+// withChanges returns c with the fields that differ between before and now. A header's format is no change.
+func withChanges(c, before, now mqheader.Content) mqheader.Content {
+	if now.Encoding != before.Encoding {
+		c.Encoding = now.Encoding
+	}
+	if now.CCSID != before.CCSID {
+		c.CCSID = now.CCSID
+	}
+	if now.Format != before.Format && !isLink(now.Format) {
+		c.Format = now.Format
+	}
+	return c
 }
 
 // fitToBody corrects the headers that would otherwise mislead a reader about the body.

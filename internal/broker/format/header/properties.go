@@ -33,7 +33,25 @@ type Origin struct {
 	bodyFormat      string
 	links           []mqheader.Link // between the MQMD and the body
 	propertiesApart bool            // they came beside the data, and not in an MQRFH2
+	carrier         *mqheader.Link  // the MQRFH2 that was made only to show them
 	msd             string          // if an MQRFH2 chose the domain
+}
+
+// OriginOf returns the origin of an input message that no flow has changed yet. For
+// a recorded one, it is worked out from the folders. It may throw.
+func OriginOf(root *tree.Element) *Origin {
+	folder := root.Child(PropertiesFolder)
+	if o, untouched := folder.Source().(*Origin); untouched {
+		return o
+	}
+	o := new(Origin)
+	for _, f := range o.fields(&o.properties) {
+		_ = f.read(folder.Child(f.name)) // a writer reports a value that is still wrong then
+	}
+	if root.Child(mqmdFolder) != nil {
+		o.Descriptor = new(mq.Descriptor)
+	}
+	return o
 }
 
 // properties are the fields of the folder that a writer acts on.
@@ -150,8 +168,14 @@ func (o *Origin) readProperties(folder *tree.Element) (statedProperties, error) 
 		return statedProperties{}, nil
 	}
 	now := o.properties
-	for _, f := range o.fields(&now) {
+	fields := o.fields(&now)
+	for _, f := range fields {
 		if err := f.read(folder.Child(f.name)); err != nil {
+			return statedProperties{}, err
+		}
+	}
+	for child := folder.FirstChild(); child != nil; child = child.NextSibling() {
+		if err := checkSpelling(child, fields); err != nil {
 			return statedProperties{}, err
 		}
 	}

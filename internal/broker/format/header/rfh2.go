@@ -45,6 +45,9 @@ func writeRFH2(folder *tree.Element, self, next mqheader.Content) (mqheader.Link
 	fields := slices.Concat(rfh2Fields(&h), computed)
 	for child := folder.FirstChild(); child != nil; child = child.NextSibling() {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == child.Name() })
+		if err := checkSpelling(child, fields); err != nil {
+			return mqheader.Link{}, err
+		}
 		if i < 0 || child.Source() != nil || child.FirstChild() != nil {
 			h.Folders = append(h.Folders, rfh2FolderText(child))
 		} else if err := fields[i].read(child); err != nil {

@@ -137,3 +137,19 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestEditedLargeContainerIsWrittenWithoutBuildingIt(t *testing.T) {
+	for _, text := range []string{`[1,` + strings.Repeat(`1,[2],`, 50_000) + `3]`, `{"a":1,` + strings.Repeat(`"b":{"c":2},`, 50_000) + `"d":3}`} {
+		folder := (&tree.Arena{Limit: 1 << 20}).NewMessage().AppendFolder("JSON")
+		if err := Parse(folder, text); err != nil {
+			t.Fatal(err)
+		}
+		changed := folder.Clone()
+		changed.Child("Data").FirstChild().SetValue(tree.Integer(7))
+		for range 2 {
+			if got, err := Write(nil, changed); string(got) != strings.Replace(text, "1", "7", 1) {
+				t.Errorf("%.20s is written as %d bytes, %v", text, len(got), err)
+			}
+		}
+	}
+}

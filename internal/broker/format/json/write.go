@@ -109,25 +109,40 @@ func (w *writer) built(e *tree.Element) {
 	case !v.IsNull() && v != tree.Character(""):
 		fail(e, "it has both a value and children; use FIELDVALUE to copy only the value")
 	case e.Type() == Array:
-		w.members(first, '[', ']')
+		w.members(e, '[', ']')
 	default:
-		w.members(first, '{', '}')
+		w.members(e, '{', '}')
 	}
 }
 
-func (w *writer) members(first *tree.Element, opening, closing byte) {
+func (w *writer) members(e *tree.Element, opening, closing byte) {
 	w.out = append(w.out, opening)
-	for e := first; e != nil; e = e.NextSibling() {
+	w.siblings(e.FirstChild(), opening == '{')
+	if e.IsPartial() {
+		w.unbuilt(e, opening == '{')
+	}
+	w.out = append(w.out, closing)
+}
+
+// siblings writes the members from first on that are built.
+func (w *writer) siblings(first *tree.Element, named bool) {
+	for e := first; e != nil; e = e.NextBuilt() {
 		if e != first {
 			w.out = append(w.out, ',')
 		}
-		if opening == '{' {
+		if named {
 			w.quote(e, e.Name())
 			w.out = append(w.out, ':')
 		}
 		w.value(e)
 	}
-	w.out = append(w.out, closing)
+}
+
+func (w *writer) unbuilt(e *tree.Element, named bool) {
+	for first := range e.Unbuilt() {
+		w.out = append(w.out, ',')
+		w.siblings(first, named)
+	}
 }
 
 func (w *writer) scalar(e *tree.Element, v tree.Value) {

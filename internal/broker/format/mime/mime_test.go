@@ -14,11 +14,12 @@ import (
 	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/mime"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 func parse(text, contentType string) (*tree.Element, error) {
 	folder := new(tree.Arena).NewMessage().AppendFolder("MIME")
-	return folder, mime.Parse(folder, []byte(text), contentType)
+	return folder, mime.Parse(folder, []byte(text), contentType, codepage.Unicode)
 }
 
 func mustParse(t rapid.TB, text string) *tree.Element {
@@ -123,7 +124,7 @@ func TestMalformedMessages(t *testing.T) {
 	for text, want := range map[string]string{
 		"Subject: a\n\nb":                         "no Content-Type",
 		"<a/>":                                    "is not a header",
-		"Content-Type: a/b\nX: \xff\n\n":          "not plain text",
+		"Content-Type: a/b\nX: \x01\n\n":          "not plain text",
 		"Content-Type: multipart/mixed\n\n":       "no boundary",
 		opening + "--c\n\n--c--":                  "no line holds its boundary, --b",
 		opening + "--b\n\ncut off":                "before the closing boundary",
@@ -242,7 +243,7 @@ func TestTreesSurviveWritingAndParsing(t *testing.T) {
 		if got, want := mustParse(t, text).Dump(), folder.Dump(); got != want {
 			t.Fatalf("%q:\ngot  %s\nwant %s", text, got, want)
 		}
-		_, apart, _ := format.MIME{}.WriteApart(folder, format.Options{})
+		_, apart, _ := format.MIME{}.WriteApart(folder)
 		if got := leaves(t, bytes.NewReader(apart), "b0"); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", contents) {
 			t.Fatalf("%q: the standard library reads %q; want %q", apart, got, contents)
 		}

@@ -2,10 +2,12 @@ package mime
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
+	"github.com/sluicemq/sluice/internal/codepage"
 )
 
 // A BodyWriter returns the bytes of a child of Data, which may be in any domain.
@@ -13,12 +15,13 @@ import (
 type BodyWriter func(body *tree.Element, charset string) ([]byte, error)
 
 // Write appends the message that folder holds to dst. An empty folder is an empty body.
-func Write(dst []byte, folder *tree.Element, bodies BodyWriter) (_ []byte, err error) {
+// The page is that of the headers, and must include ASCII.
+func Write(dst []byte, folder *tree.Element, page codepage.Page, bodies BodyWriter) (_ []byte, err error) {
 	defer tree.Catch(&err)
 	if folder.FirstChild() == nil {
 		return dst, nil
 	}
-	w := writer{dst, len(dst) + tree.MaxBodyLength, bodies}
+	w := writer{dst, len(dst) + tree.MaxBodyLength, page, bodies}
 	headers, content := topOf(folder)
 	w.entity(headers, content)
 	return w.out, nil
@@ -30,7 +33,7 @@ func WriteApart(folder *tree.Element, bodies BodyWriter) (headers []Header, data
 	if folder.FirstChild() == nil {
 		return nil, nil, nil
 	}
-	w := writer{nil, tree.MaxBodyLength, bodies}
+	w := writer{nil, tree.MaxBodyLength, codepage.Unicode, bodies}
 	headers, content := topOf(folder)
 	w.content(content, typeIn(headers))
 	return headers, w.out, nil
@@ -95,12 +98,27 @@ func partsOf(entity *tree.Element) (headers []Header, content *tree.Element) {
 type writer struct {
 	out    []byte
 	limit  int
+	page   codepage.Page
 	bodies BodyWriter
 }
 
 func (w *writer) entity(headers []Header, content *tree.Element) {
-	w.out = AppendHeaders(w.out, headers)
+	start := len(w.out)
+	w.out = append(w.out, w.encoded(headers, content)...)
+	end := len(w.out)
 	w.content(content, typeIn(headers))
+	if i := slices.IndexFunc(headers, func(h Header) bool { return strings.EqualFold(h.Name, "Content-Length") }); i >= 0 {
+		headers[i].Value = strconv.Itoa(len(w.out) - end)
+		w.out = slices.Replace(w.out, start, end, w.encoded(headers, content)...)
+	}
+}
+
+func (w *writer) encoded(headers []Header, content *tree.Element) []byte {
+	data, err := w.page.Encode(nil, string(AppendHeaders(nil, headers)))
+	if err != nil {
+		fail(content.Parent(), "in its headers, %v", err)
+	}
+	return data
 }
 
 func (w *writer) content(e *tree.Element, contentType string) {

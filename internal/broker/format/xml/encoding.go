@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
 	"github.com/sluicemq/sluice/internal/broker/tree"
@@ -22,34 +23,46 @@ var signatures = []struct {
 	{"\xef\xbb\xbf", codepage.UTF8},
 }
 
-// decode returns a document as UTF-8. A signature outranks the CCSID, and the
-// CCSID outranks the declaration, which goes stale whenever a queue manager
-// converts the message. But 1208 is also what a message gets when nobody gave it
-// a CCSID, so if the bytes are not UTF-8 the declaration has its say.
-func decode(data []byte, ccsid, encoding int32) (string, error) {
+// ebcdicOpening is "<?xm" in the EBCDIC pages, which all write a declaration as CCSID 37 does.
+const ebcdicOpening = "\x4c\x6f\xa7\x94"
+
+// actualCCSID returns the code page that a document is read in. A signature outranks
+// the CCSID, and a CCSID that was stated outranks the declaration, which goes stale
+// whenever a queue manager or a JMS client converts the message. But on a queue 1208
+// may be a mere default, so the declaration is heard if the bytes rule that out.
+func actualCCSID(data []byte, s Settings) (int32, error) {
 	if len(data) > 1 && (data[0] != '<' || data[1] == 0) {
-		for _, s := range signatures {
-			if bytes.HasPrefix(data, []byte(s.opening)) {
-				return decodeAs(data, s.ccsid, encoding)
+		for _, signature := range signatures {
+			if bytes.HasPrefix(data, []byte(signature.opening)) {
+				return signature.ccsid, nil
 			}
 		}
 	}
-	text, err := decodeAs(data, ccsid, encoding)
-	if err == nil || ccsid != 0 && ccsid != codepage.UTF8 {
-		return text, err
+	if s.CCSID != 0 && s.CCSID != codepage.UTF8 {
+		return s.CCSID, nil
 	}
-	name, _ := declaredEncoding(data) // without a sound declaration, the first fault stands
-	if name == "" || strings.HasPrefix(strings.ToLower(name), "utf") {
-		return "", err
+	name, isEBCDIC := declaredEncoding(data)
+	if name == "" || strings.EqualFold(name, "UTF-8") || !s.Unlabelled && utf8.Valid(data) {
+		return codepage.UTF8, nil
 	}
-	if ccsid = codepage.OfCharset(name); ccsid == codepage.Unknown {
-		return "", bip.New(bip.UnsupportedCodePage, "the XML declares the encoding %s, which is not supported; convert it to UTF-8", name)
+	ccsid := codepage.OfCharset(name)
+	page, err := codepage.Lookup(ccsid, 0)
+	switch {
+	case err != nil && bytes.ContainsFunc(data, func(r rune) bool { return r >= utf8.RuneSelf }):
+		return 0, bip.New(bip.UnsupportedCodePage, "the XML declares the encoding %s, which is not supported; convert it to UTF-8", name)
+	case err != nil || page.IsWide() || page.IsEBCDIC() != isEBCDIC: // the declaration itself is not in that page
+		return codepage.UTF8, nil
 	}
-	return decodeAs(data, ccsid, encoding)
+	return ccsid, nil
 }
 
-func decodeAs(data []byte, ccsid, encoding int32) (string, error) {
-	page, err := codepage.Lookup(ccsid, encoding)
+// decode returns a document as UTF-8.
+func decode(data []byte, s Settings) (string, error) {
+	ccsid, err := actualCCSID(data, s)
+	if err != nil {
+		return "", err
+	}
+	page, err := codepage.ForDocuments(ccsid, s.Encoding)
 	if err != nil {
 		return "", bip.FromCodePage(err)
 	}
@@ -57,11 +70,83 @@ func decodeAs(data []byte, ccsid, encoding int32) (string, error) {
 	return text, bip.FromCodePage(err)
 }
 
-func declaredEncoding(data []byte) (name string, err error) {
-	defer tree.Catch(&err)
-	const ample = 1024
-	p := parser{text: string(data[:min(len(data), ample)])}
-	return p.declaration(nil), nil
+// declaredEncoding returns "" if there is no sound declaration, which the parser will report.
+func declaredEncoding(data []byte) (name string, isEBCDIC bool) {
+	const ample, usual = 1024, `<?xml version="1.0" encoding="UTF-8"`
+	if bytes.HasPrefix(data, []byte(usual)) {
+		return "UTF-8", false
+	}
+	opening := data[:min(len(data), ample)]
+	if isEBCDIC = bytes.HasPrefix(data, []byte(ebcdicOpening)); isEBCDIC {
+		page, _ := codepage.ForDocuments(37, 0)
+		text, _ := page.Decode(opening) // every byte is a character
+		opening = []byte(text)
+	}
+	if bytes.HasPrefix(opening, []byte("<?xml")) {
+		name, _ = readDeclaration(string(opening[:bytes.IndexByte(opening, '>')+1]))
+	}
+	return name, isEBCDIC
+}
+
+func readDeclaration(text string) (encoding string, length int) {
+	var ignored error
+	defer tree.Catch(&ignored)
+	p := parser{text: text}
+	encoding = p.declaration(nil)
+	return encoding, p.at
+}
+
+// NeededLabel returns the CCSID that a document declares, if the label 1208 would
+// make it read as other text without any error. Otherwise it returns 0.
+func NeededLabel(data []byte) int32 {
+	unlabelled := Settings{Unlabelled: true}
+	declared, _ := actualCCSID(data, unlabelled)
+	if labelled, _ := actualCCSID(data, Settings{}); labelled == declared {
+		return 0
+	}
+	if text, err := decode(data, unlabelled); err != nil || text == string(data) {
+		return 0
+	}
+	return declared
+}
+
+// Unparsed returns the bytes of an untouched document, if they need no tree. They are
+// those that came in, if the label that they now get tells the truth. If the label stays
+// but was never true, the text is converted to suit it, and so keeps its layout and comments.
+func Unparsed(data []byte, in, out Settings) (_ []byte, ok bool) {
+	ccsid, err := actualCCSID(data, in)
+	actual, errActual := codepage.Lookup(ccsid, in.Encoding)
+	before, errBefore := codepage.Lookup(in.CCSID, in.Encoding)
+	after, errAfter := codepage.Lookup(out.CCSID, out.Encoding)
+	if cmp.Or(err, errActual, errBefore, errAfter) != nil {
+		return data, err == nil && in.CCSID == out.CCSID && ccsid == in.CCSID
+	}
+	switch {
+	case actual.Same(after):
+		return data, !out.Unlabelled || NeededLabel(data) == 0
+	case !before.Same(after):
+		return nil, false
+	case after.IsMarked(data):
+		return data, true
+	}
+	text, err := decode(data, in)
+	if err != nil {
+		return nil, false
+	}
+	if after.IsUTF8() && text == string(data) { // the two pages agree on all that it holds
+		return data, true
+	}
+	declared, length := readDeclaration(text)
+	switch truth := trueEncoding(declared, out.CCSID); {
+	case length == 0 || truth == declared:
+	case declared == "":
+		return nil, false
+	default:
+		at := strings.Index(text, "encoding") + len("encoding")
+		text = text[:at] + strings.Replace(text[at:length], declared, truth, 1) + text[length:]
+	}
+	data, err = after.Encode(nil, text)
+	return data, err == nil
 }
 
 // trueEncoding returns what the declaration of a document in the CCSID is to

@@ -107,3 +107,20 @@ func TestReadingGoesOnAfterTheMemoryLimit(t *testing.T) {
 		t.Errorf("counted %d records, %v", n, err)
 	}
 }
+
+func TestEditedLargeElementIsWrittenWithoutBuildingIt(t *testing.T) {
+	text := `<p:a xmlns:p="u" n="0"><h>1</h><L>` + strings.Repeat(`<i>2</i><p:r k="v"><s>3</s><s>4</s></p:r>`, 20_000) + `</L></p:a>`
+	for _, s := range []xml.Settings{compact, namespaced} {
+		folder := (&tree.Arena{Limit: 1 << 20}).NewTree()
+		if err := xml.ParseInParts(folder, text, s, 1<<10, 16); err != nil {
+			t.Fatal(err)
+		}
+		changed := folder.Clone()
+		changed.FirstChild().Child("L").FirstChild().SetContent(tree.Character("7"))
+		for range 2 {
+			if got, err := write(changed, s); got != strings.Replace(text, "2", "7", 1) {
+				t.Errorf("dialect %d wrote %d bytes of %d, %v", s.Dialect, len(got), len(text), err)
+			}
+		}
+	}
+}

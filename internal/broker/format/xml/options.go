@@ -17,6 +17,8 @@ const (
 type Settings struct {
 	Dialect         Dialect
 	CCSID, Encoding int32
+	// Unlabelled says that the transport states no code page, so CCSID is only a default.
+	Unlabelled bool
 	// Fragment is for one element, without what surrounds it in a document.
 	Fragment bool
 	// Options matter only to parsing in the Compact dialect.

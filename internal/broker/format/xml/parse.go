@@ -60,7 +60,7 @@ func (p *parser) release() {
 
 // Parse appends the document in data to folder. The tree shares data.
 func Parse(folder *tree.Element, data []byte, s Settings) error {
-	text, err := decode(data, s.CCSID, s.Encoding)
+	text, err := decode(data, s)
 	if err != nil {
 		return err
 	}

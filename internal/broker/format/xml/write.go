@@ -27,7 +27,7 @@ type writer struct {
 // look into bit streams and as-is content.
 func Write(dst []byte, e *tree.Element, s Settings) (_ []byte, err error) {
 	defer tree.Catch(&err)
-	page, err := codepage.Lookup(s.CCSID, s.Encoding)
+	page, err := codepage.ForDocuments(s.CCSID, s.Encoding)
 	if err != nil {
 		return nil, bip.FromCodePage(err)
 	}
@@ -95,7 +95,10 @@ func (w *writer) document(folder *tree.Element) {
 func (w *writer) only(folder *tree.Element, r role, what string) (found *tree.Element) {
 	for e := folder.FirstChild(); e != nil; e = e.NextSibling() {
 		if w.Dialect.role(e) == r {
-			if found != nil {
+			if found != nil && found.Name() == "XmlDeclaration" {
+				w.fail(found, "it is a declaration that became an element in a copy to another parser; "+
+					"delete it, copy only the root element, or create the folder in between with DOMAIN('XMLNSC')")
+			} else if found != nil {
 				w.fail(e, "a document has only one %s", what)
 			}
 			found = e
@@ -193,16 +196,32 @@ func (w *writer) element(e *tree.Element, depth int) {
 	default:
 		w.value(e, asText)
 	}
-	for c := e.FirstChild(); c != nil && hasContent; c = c.NextSibling() {
-		if r := w.Dialect.role(c); r == roleElement {
-			w.element(c, depth+1)
-			w.checkLength(c)
-		} else if !r.inStartTag() {
-			c = w.node(c, depth+1)
-		}
+	if hasContent {
+		w.content(e.FirstChild(), depth+1)
+	}
+	if e.IsPartial() {
+		w.unbuilt(e, depth+1)
 	}
 	w.out = append(w.out, '<', '/')
 	w.name(prefix, e.Name())
 	w.out = append(w.out, '>')
 	w.scope.unbind(outer)
+}
+
+// content writes the children from first on that are built, but not attributes.
+func (w *writer) content(first *tree.Element, depth int) {
+	for c := first; c != nil; c = c.NextBuilt() {
+		if r := w.Dialect.role(c); r == roleElement {
+			w.element(c, depth)
+			w.checkLength(c)
+		} else if !r.inStartTag() {
+			c = w.node(c, depth)
+		}
+	}
+}
+
+func (w *writer) unbuilt(e *tree.Element, depth int) {
+	for first := range e.Unbuilt() {
+		w.content(first, depth)
+	}
 }

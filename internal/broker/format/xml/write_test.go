@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sluicemq/sluice/internal/broker/bip"
+	"github.com/sluicemq/sluice/internal/broker/format"
 	"github.com/sluicemq/sluice/internal/broker/format/xml"
 	"github.com/sluicemq/sluice/internal/broker/tree"
 )
@@ -157,7 +158,7 @@ func TestCopiesBetweenDomains(t *testing.T) {
 		to, s := from.Arena().NewTree(), settings[c.to]
 		from.SetParser(c.from)
 		to.SetParser(c.to)
-		to.CopyFrom(from)
+		format.Copy(to, from)
 		s.Fragment = c.from == "XMLNSC" // its declaration becomes an element, as in IBM's broker
 		if got, err := write(to, s); got != c.want {
 			t.Errorf("%s to %s: wrote %q, %v", c.from, c.to, got, err)

@@ -49,6 +49,9 @@ func (w *writer) parts(e *tree.Element, types ...tree.Type) map[tree.Type]*tree.
 	}
 	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
 		if earlier, allowed := parts[c.Type()]; !allowed || earlier != nil {
+			if e.Type() == GenericDocTypeDecl && c.Type()&tree.TypeSpecial == 0 {
+				w.fail(c, "it is in the DOCTYPE, which has the root element's name; write (XML.Element)%s in the path", e.Name())
+			}
 			w.failType(c)
 		}
 		parts[c.Type()] = c

@@ -10,7 +10,7 @@ import (
 // startTag writes all of a start tag but its '>', and binds its prefixes.
 func (w *writer) startTag(e *tree.Element) (prefix string, hasContent bool) {
 	outer, attributes := len(w.scope.bindings), 0
-	for c := e.FirstChild(); c != nil; c = c.NextSibling() {
+	for c := e.FirstChild(); c != nil; c = c.NextBuilt() { // no attribute is left for later
 		if !w.Dialect.role(c).inStartTag() {
 			hasContent = true
 			continue
@@ -35,7 +35,7 @@ func (w *writer) startTag(e *tree.Element) (prefix string, hasContent bool) {
 	if attributes > 0 {
 		w.writeAttributes(e, attributes)
 	}
-	return prefix, hasContent
+	return prefix, hasContent || e.IsPartial()
 }
 
 func (w *writer) name(prefix, name string) {

@@ -3,6 +3,7 @@ package xml
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -73,11 +74,18 @@ func (w *writer) escaped(e *tree.Element, s string, plain uint8) {
 			w.out = append(append(w.out, s[start:i]...), escapes[s[i]]...)
 			w.checkLength(e)
 			start = i + 1
+		} else if r, _ := utf8.DecodeRuneInString(s[i:]); w.lacks(r) {
+			w.out = fmt.Appendf(append(w.out, s[start:i]...), "&#x%X;", r)
+			w.checkLength(e)
+			start = i + size
 		}
 		i += size
 	}
 	w.put(s[start:])
 }
+
+// lacks reports whether a character must be written as a reference.
+func (w *writer) lacks(r rune) bool { return r >= utf8.RuneSelf && !w.page.IsUTF8() && !w.page.Has(r) }
 
 // checkChar returns the length of the character that s starts with.
 func (w *writer) checkChar(e *tree.Element, s string) int {
@@ -103,15 +111,24 @@ func (w *writer) verbatim(e *tree.Element, forbidden string) string {
 	return text
 }
 
-// A section cannot hold its own end, nor keep a carriage return.
+// A section cannot hold its own end, nor keep a carriage return, nor hold a reference.
 var cdataBreaks = strings.NewReplacer("]]>", "]]]]><![CDATA[>", "\r", "]]>&#xD;<![CDATA[")
 
 func (w *writer) cdata(e *tree.Element) {
 	w.put("<![CDATA[")
 	if w.isBase64(e) {
 		w.value(e, asText)
+	} else if text := cdataBreaks.Replace(w.verbatim(e, "")); w.page.IsUTF8() {
+		w.put(text)
 	} else {
-		w.put(cdataBreaks.Replace(w.verbatim(e, "")))
+		for _, r := range text {
+			if w.lacks(r) {
+				w.out = fmt.Appendf(w.out, "]]>&#x%X;<![CDATA[", r)
+				w.checkLength(e)
+			} else {
+				w.out = utf8.AppendRune(w.out, r)
+			}
+		}
 	}
 	w.put("]]>")
 }
