@@ -65,7 +65,7 @@ const nowhere = "BIP2613: a failed message has nowhere to go; define the backout
 func (r *reader) setAside(message *mq.Message, mark, why string) (committed bool, err error) {
 	instance := r.instance
 	if r.history.cameBack(message) {
-		r.hold()
+		r.hold(message)
 		return false, nil
 	}
 	queue, err := r.putAside(message)
@@ -76,16 +76,19 @@ func (r *reader) setAside(message *mq.Message, mark, why string) (committed bool
 	if err != nil {
 		r.held.outage.Failed(instance.Logger, nowhere+". Until then it stays on "+r.Queue, err)
 		r.logStuck(message, err)
-		r.hold()
+		r.hold(message)
 		return false, nil
 	}
-	if committed, err = r.commit(mark); committed {
+	if committed, err = r.commit(message, mark); committed {
 		r.moved(message, why, queue)
 	}
 	return committed, err
 }
 
-func (r *reader) hold() {
+func (r *reader) hold(message *mq.Message) {
+	if r.isOrdered(message) {
+		r.leaveGroup()
+	}
 	r.held.add(r.instance.Unit)
 	r.instance.Unit = r.instance.Conn.Begin()
 }

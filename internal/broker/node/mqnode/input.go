@@ -3,12 +3,15 @@ package mqnode
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/sluicemq/sluice/internal/broker/flow"
 	"github.com/sluicemq/sluice/internal/broker/format/header"
 	"github.com/sluicemq/sluice/internal/broker/node/parsing"
+	"github.com/sluicemq/sluice/internal/codepage"
 	"github.com/sluicemq/sluice/internal/finding"
+	"github.com/sluicemq/sluice/mq"
 )
 
 // InputSpec describes the MQInput node.
@@ -30,12 +33,14 @@ func InputSpec(suspects *Suspects) *flow.Spec {
 				Name: "orderMode", Default: "default", Values: []string{"default", "byUserId", "byQueueOrder"},
 				Doc: "Any but `default` keeps the queue's order, by using one instance.",
 			},
-			flow.Flag("logicalOrder", true, "Either way, messages are read in the order of the queue, not of their groups. Segments are joined."),
-			flow.Fixed("allMsgsAvailable", "false"),
+			flow.Flag("logicalOrder", true, "Reads the messages of a group in their order, and not the queue's. Either way, segments are joined."),
+			flow.Flag("allMsgsAvailable", false, "Starts a group only when all of it is on the queue, and reads it in logical order."),
 			flow.Fixed("commitByMessageGroup", "false"),
 			flow.Fixed("matchMsgId", ""),
 			flow.Fixed("matchCorrelId", ""),
-			flow.Fixed("convert", "false"),
+			flow.Flag("convert", false, "Has the get convert text and MQ's headers, as the two properties below say."),
+			{Name: "convertEncoding", Default: "546", Max: math.MaxInt32, Doc: "The encoding of numbers to convert to."},
+			{Name: "convertCodedCharSetId", Default: "0", Max: math.MaxUint16, Doc: "The code page to convert to, or 0 for the queue manager's."},
 			flow.Fixed("browse", "false"),
 			flow.Fixed("resetBrowseTimeout", "-1"),
 			flow.Fixed("serializationToken", ""),
@@ -59,9 +64,11 @@ type Input struct {
 	transactionMode string
 	instances       int
 	compactRFH2     bool
+	options         mq.GetOptions
 	parsing         parsing.Options
 	suspects        *Suspects
 	history         history
+	parked          parked
 }
 
 func newInput(s flow.Settings, suspects *Suspects) (*Input, error) {
@@ -78,13 +85,22 @@ func newInput(s flow.Settings, suspects *Suspects) (*Input, error) {
 		parsing:         options,
 		suspects:        suspects,
 	}
-	var unused error
+	n.options = mq.GetOptions{
+		CompleteMessage: true, Properties: mq.PropertiesAsPut,
+		// Out of logical order, the rest of a group would never be whole again once one message had gone.
+		LogicalOrder: s.Bool("logicalOrder") || s.Bool("allMsgsAvailable"), AllMessages: s.Bool("allMsgsAvailable"),
+		Convert: s.Bool("convert"), CCSID: int32(s.Int("convertCodedCharSetId")), Encoding: int32(s.Int("convertEncoding")),
+	}
+	var unused, unknownPage error
+	if _, err := codepage.Lookup(n.options.CCSID, 0); err != nil && n.options.Convert {
+		unknownPage = s.Errorf(finding.Unsupported, "convertCodedCharSetId: %v", err)
+	}
 	if additional := s.Int("additionalInstances"); additional > 0 && s.Text("componentLevel") != "node" {
 		unused = s.Errorf(finding.Unsupported, `additionalInstances needs componentLevel="node"`)
 	} else if s.Text("orderMode") == "default" {
 		n.instances += additional
 	}
-	return n, errors.Join(unused, requireName(s, "queueName"), requireLocal(s, "destinationQueueManagerName"))
+	return n, errors.Join(unused, unknownPage, requireName(s, "queueName"), requireLocal(s, "destinationQueueManagerName"))
 }
 
 // Instances implements flow.Input.

@@ -37,6 +37,7 @@ type reader struct {
 	pause     time.Duration // to take before the next get
 	probation int           // how many more messages are to be marked
 	held      held
+	group     group // that it is in the middle of
 	logged    failure
 }
 
@@ -90,22 +91,44 @@ func (r *reader) get(ctx context.Context) (_ *mq.Message, err error) {
 		r.pause = wait
 		return nil, nil
 	}
+	if r.options.LogicalOrder {
+		var message *mq.Message
+		if message, wait, err = r.getUnfinished(ctx, wait); message != nil || err != nil || wait == 0 {
+			return message, err
+		}
+	}
 	sweep := wait == mq.WaitUnlimited && r.suspects.hasLeftovers(r.Queue)
 	if sweep {
 		wait = 0
 	}
-	message, err := r.handle.Get(ctx, mq.GetOptions{Unit: r.instance.Unit, Wait: wait, CompleteMessage: true, Properties: mq.PropertiesAsPut})
-	switch {
-	case err == nil:
-		return message, nil
-	case !errors.Is(err, mq.ErrNoMessageAvailable):
-		_ = r.handle.Close() // the queue may have been deleted; the get's error says more
-		r.handle = nil
-		return nil, err
-	case sweep:
-		return nil, r.sweep()
+	message, err := r.take(ctx, r.options, wait)
+	if message == nil && err == nil && sweep {
+		err = r.sweep()
 	}
-	return nil, nil
+	return message, err
+}
+
+// take gets a message in the unit of work, or returns nil if there is none.
+func (r *reader) take(ctx context.Context, options mq.GetOptions, wait time.Duration) (*mq.Message, error) {
+	options.Unit, options.Wait = r.instance.Unit, wait
+	message, err := r.handle.Get(ctx, options)
+	switch {
+	case errors.Is(err, mq.ErrNoMessageAvailable):
+		return nil, nil
+	case err != nil:
+		r.closeHandle() // the queue may have been deleted
+		return nil, err
+	}
+	if err := r.noteProgress(message); err != nil {
+		r.instance.Release()
+		return nil, err
+	}
+	return message, nil
+}
+
+func (r *reader) closeHandle() {
+	_ = r.handle.Close() // at most it warns of an unfinished group
+	r.handle, r.group.followed = nil, false
 }
 
 // process takes a message that is in the unit of work along its route, and ends the unit.
@@ -152,7 +175,7 @@ func (r *reader) process(message *mq.Message, mark string) (committed bool, err 
 		}
 		return false, instance.Backout()
 	}
-	return r.commit(mark)
+	return r.commit(message, mark)
 }
 
 // exhausted returns how many times over the message has reached the backout threshold.
@@ -179,20 +202,27 @@ func (r *reader) inquire(selector mq.Selector) (mq.Attributes, error) {
 	return handle.Inquire(ctx, selector)
 }
 
-func (r *reader) commit(mark string) (committed bool, err error) {
+func (r *reader) commit(message *mq.Message, mark string) (committed bool, err error) {
 	if mark != "" {
 		if err := r.instance.Unit.DeleteState(mark); err != nil {
 			r.instance.Release()
 			return false, err
 		}
 	}
-	err = r.instance.Commit()
+	if err = r.instance.Commit(); err == nil {
+		r.advance(message)
+	}
 	return err == nil, err
 }
 
-// read builds the message's tree. It fails only if the node is to parse the body.
+// read builds the message's tree. It fails only if the node is to convert or parse the body.
 func (r *reader) read(in tree.Assembly, message *mq.Message, transactional bool) error {
 	r.instance.Origin = r.trees.Read(in.Message, message, transactional)
+	switch message.Warning { // a format that is not text is no fault: there is nothing to convert
+	case mq.ErrNotConverted, mq.ErrSourceCCSID, mq.ErrTargetCCSID:
+		return bip.New(bip.Unconvertible, "node '%s' cannot convert the message from CCSID %d; check its CodedCharSetId, and the node's convertCodedCharSetId",
+			r.instance.Node.Label, message.CCSID).Because(message.Warning)
+	}
 	if err := r.parsing.Parse(in.Message); err != nil {
 		return bip.New(bip.ParseFailed, "node '%s' cannot parse the message", r.instance.Node.Label).Because(err)
 	}
@@ -207,6 +237,7 @@ func (r *reader) processOnce(ctx context.Context, message *mq.Message) error {
 		instance.Release()
 		return err
 	}
+	r.advance(message)
 	instance.Enter(false)
 	err := instance.Evaluate(func(in tree.Assembly) error {
 		err := r.read(in, message, false)
