@@ -82,12 +82,12 @@ func newRootCommand() *cobra.Command {
 		Use:   "sluice",
 		Short: "A queue manager and message broker that runs IBM MQ and App Connect files unchanged",
 		Long: "Sluice is a queue manager and message broker that runs IBM MQ and App Connect files unchanged.\n" +
-			"Start with `sluice demo`. Every flag but --all, --remove and --forget has an environment variable:\n" +
+			"Start with `sluice demo`. Every flag has an environment variable:\n" +
 			"--admin-port is SLUICE_ADMIN_PORT.",
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd) },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
@@ -104,16 +104,19 @@ func environmentName(flag string) string {
 	return "SLUICE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// typedOnly holds the flags that have no variable: a stray one would empty a queue,
-// or make a load put nothing.
-var typedOnly = []string{"help", "all", "remove", "forget"}
+// namesItsCommand holds the flags whose variables do, as in SLUICE_UNLOAD_REMOVE. One
+// that was set for another command would empty a queue, or make a load put nothing.
+var namesItsCommand = []string{"discard-all", "replay-all", "unload-remove", "load-forget"}
 
 // readEnvironment fills the flags that the command line left out. They do not
 // count as changed, so that a command can tell which the user typed.
-func readEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
+func readEnvironment(cmd *cobra.Command) (err error) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		name := environmentName(flag.Name)
-		if value := os.Getenv(name); value != "" && !flag.Changed && !slices.Contains(typedOnly, flag.Name) {
+		if qualified := cmd.Name() + "-" + flag.Name; slices.Contains(namesItsCommand, qualified) {
+			name = environmentName(qualified)
+		}
+		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Name != "help" {
 			if setErr := flag.Value.Set(value); setErr != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %w", name, setErr))
 			}
