@@ -58,6 +58,7 @@ func Run(t *testing.T, harness Harness) {
 		eventCases,
 		publishCases,
 		subscribeCases,
+		queuedCases,
 	) {
 		t.Run(c.name, func(t *testing.T) {
 			harness(t, func(t *testing.T, server Server) {

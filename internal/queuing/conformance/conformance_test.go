@@ -22,6 +22,7 @@ func TestInTheServer(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := &server{t: t, disk: crashfs.New()}
 			s.start()
+			defer func() { s.stop() }()
 			test(t, s)
 		})
 	})
@@ -32,10 +33,12 @@ type server struct {
 	disk     *crashfs.FS
 	manager  *qmgr.Manager
 	executor *command.Executor
+	stop     func()
 }
 
 func (s *server) start() {
 	s.manager = qmgrtest.Open(s.t, s.disk)
+	s.stop = s.manager.StartQueuedPubSub()
 	s.executor = command.NewExecutor(s.manager, slog.New(slog.DiscardHandler))
 }
 
@@ -59,6 +62,7 @@ func (s *server) MQSC(script string) error {
 
 func (s *server) Crash() error {
 	s.disk = s.disk.AfterPowerLoss(rand.New(rand.NewPCG(0, 0)))
+	s.stop()
 	_ = s.manager.Close() // on the old disk
 	s.start()
 	return nil
