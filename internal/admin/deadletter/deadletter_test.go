@@ -106,6 +106,7 @@ func TestReplayKeepsTheMessageWhole(t *testing.T) {
 		}
 		f.expectLog("0s a replay PAY", "0s b replay SHUT MQRC_PUT_INHIBITED", "0s c replay SYSTEM.DEFAULT.MODEL.QUEUE MQRC_Q_TYPE_ERROR",
 			"0s d replay "+deadQueue+" MQRC_OBJECT_NAME_ERROR")
+		want.ReplyToQueueManager = "QM1" // as its first put left it
 		if got := f.messages("PAY")[0]; got.Descriptor != want.Descriptor || string(got.Body) != "a" || !reflect.DeepEqual(got.Properties, want.Properties) {
 			f.Errorf("got  %+v\nwant %+v", got, want)
 		}

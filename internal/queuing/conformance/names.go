@@ -111,6 +111,8 @@ DEFINE QREMOTE(LOOP) RNAME(LOOP) RQMNAME(HOME)`, func(a *application) {
 		for given, want := range map[mq.Destination]mq.Destination{
 			{Queue: "ANSWERS"}:                      {Queue: "REPLIES", QueueManager: "QM1.FAST"},
 			{Queue: "ANSWERS", QueueManager: "QM7"}: {Queue: "ANSWERS", QueueManager: "QM7"},
+			{}:                                      {QueueManager: "QM1"},
+			{QueueManager: "QM7"}:                   {QueueManager: "QM7"},
 			{Queue: "OTHER"}:                        {Queue: "OTHER", QueueManager: "QM1"},
 		} {
 			a.q.put("", func(m *mq.Message) { m.ReplyToQueue, m.ReplyToQueueManager = given.Queue, given.QueueManager })

@@ -74,32 +74,14 @@ func (m *Manager) emit(class eventClass, parts ...pcf.Message) {
 // what has just happened, so no reader sees them until that is on disk.
 func (m *Manager) notify(b *batch, queue string, messages ...*mq.Message) error {
 	for _, message := range messages {
-		if err := b.putNotice(queue, *message); err != nil {
+		m.sign(&message.Descriptor)
+		if err := b.send(mq.Destination{Queue: queue}, message, carriage{}); err != nil {
 			b.abort()
 			return err
 		}
 	}
 	_, err := b.commit(m.store.Last())
 	return err
-}
-
-// putNotice differs from send in that the message names the queue manager though
-// it has no reply-to queue.
-func (b *batch) putNotice(queue string, message mq.Message) error {
-	m := b.manager
-	r, err := m.resolve(mq.Destination{Queue: queue})
-	if err != nil {
-		return err
-	}
-	if m.sign(&message.Descriptor); r.topic != "" {
-		return b.publishThrough(r, &message)
-	}
-	if err := cmp.Or(r.checkHoldsMessages(), r.checkPut()); err != nil {
-		return err
-	}
-	m.resolveDefaults(&message.Descriptor, r)
-	message.ReplyToQueueManager = m.name
-	return b.putWhole(r, &message, carriage{})
 }
 
 func (m *Manager) startEvent() {

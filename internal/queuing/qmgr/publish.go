@@ -173,7 +173,7 @@ func (p *publication) prepare(m *Manager) {
 		message.CCSID = int32(m.limit(mq.AttrCCSID))
 	}
 	if p.options.SuppressReplyTo {
-		message.ReplyToQueue = ""
+		message.ReplyToQueue, message.ReplyToQueueManager = "", ""
 	}
 	m.resolveReplyTo(&message.Descriptor)
 	capExpiry(&message.Descriptor, p.rules.value(mq.AttrCapExpiry))

@@ -132,7 +132,7 @@ func (r *commandRequest) pattern(given string) (string, topic.Pattern, error) {
 func (r *commandRequest) publish(b *batch) error {
 	message := mq.NewMessage(r.Data)
 	message.Descriptor, message.Properties = r.message.Descriptor, slices.Clone(r.message.Properties)
-	message.Report, message.Type, message.ReplyToQueue = 0, mq.Datagram, ""
+	message.Report, message.Type, message.ReplyToQueue, message.ReplyToQueueManager = 0, mq.Datagram, "", ""
 	r.Content.SetIn(&message.Descriptor)
 	if r.Form == queued.PCF {
 		message.Properties.Set(publishFormatProperty, publishedInPCF)

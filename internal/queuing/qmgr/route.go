@@ -216,14 +216,12 @@ func (r *route) pin(change int32) {
 // resolveReplyTo says in full where replies go. With no queue manager given, a
 // remote queue's name stands for what it defines: it is a reply-to alias.
 func (m *Manager) resolveReplyTo(d *mq.Descriptor) {
-	if d.ReplyToQueue == "" {
-		d.ReplyToQueueManager = ""
-		return
-	}
 	if d.ReplyToQueueManager != "" {
 		return
 	}
-	d.ReplyToQueueManager = m.name
+	if d.ReplyToQueueManager = m.name; d.ReplyToQueue == "" {
+		return
+	}
 	if q := m.findQueue(d.ReplyToQueue); q != nil && q.kind() == mq.QueueRemote {
 		if name := q.text(mq.AttrRemoteQueue); name != "" {
 			d.ReplyToQueue = name

@@ -184,7 +184,6 @@ func (m *Manager) sendTrigger(initiation string, message *mq.Message) {
 	if refused == nil || m.store.Err() != nil {
 		return
 	}
-	m.sign(&message.Descriptor)
 	err := b.deadLetter(message, mq.Destination{Queue: initiation}, mq.ReasonOf(refused))
 	if err == nil {
 		_, err = b.commit(m.store.Last())
