@@ -185,6 +185,11 @@ type decoder struct {
 }
 
 func (d *decoder) number() int64 {
+	if len(d.data) > 0 && d.data[0] < 0x80 { // as most are
+		small := int64(d.data[0])
+		d.data = d.data[1:]
+		return small>>1 ^ -(small & 1)
+	}
 	value, size := binary.Varint(d.data)
 	if size <= 0 {
 		d.data, d.bad = nil, true
@@ -214,6 +219,22 @@ func (d *decoder) short() []byte { return d.bytes(int64(d.byte())) }
 
 func (d *decoder) long() []byte { return d.bytes(d.number()) }
 
+// texts reads a descriptor's strings, which share one allocation.
+func (d *decoder) texts(into *mq.Descriptor) {
+	fields, start := textFields(into), d.data
+	for range fields {
+		d.short()
+	}
+	if d.bad {
+		return
+	}
+	all := string(start[:len(start)-len(d.data)])
+	for _, field := range fields {
+		end := 1 + int(all[0])
+		*field.value, all = all[1:end], all[end:]
+	}
+}
+
 // decodeMessage returns a message whose body is part of data.
 func decodeMessage(data []byte) (*storedMessage, error) {
 	d, message := decoder{data: data}, new(storedMessage)
@@ -229,9 +250,7 @@ func decodeMessage(data []byte) (*storedMessage, error) {
 	for _, field := range byteFields(&message.Descriptor) {
 		copy(field, d.short())
 	}
-	for _, field := range textFields(&message.Descriptor) {
-		*field.value = string(d.short())
-	}
+	d.texts(&message.Descriptor)
 	extensions := decoder{data: d.long()}
 	for len(extensions.data) > 0 {
 		switch extensions.byte() {

@@ -40,12 +40,14 @@ func (b *batch) put(r *route, message *mq.Message, via carriage) error {
 	defer func() { b.draft, resolved.Body, resolved.Properties = resolved, nil, nil }()
 	*resolved = *message
 	b.manager.resolveDefaults(&resolved.Descriptor, r)
-	room := min(r.queue.settings.Load().maxLength, b.manager.limit(mq.AttrMaxMessageLength))
-	if r.remote {
-		room -= transmissionOverhead
-	}
-	if len(resolved.Body) > room && resolved.Flags&mq.FlagSegmentationAllowed != 0 {
-		return b.putSegments(r, resolved, room, via)
+	if resolved.Flags&mq.FlagSegmentationAllowed != 0 {
+		room := min(r.queue.settings.Load().maxLength, b.manager.limit(mq.AttrMaxMessageLength))
+		if r.remote {
+			room -= transmissionOverhead
+		}
+		if len(resolved.Body) > room {
+			return b.putSegments(r, resolved, room, via)
+		}
 	}
 	return b.putWhole(r, resolved, via)
 }

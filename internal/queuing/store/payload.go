@@ -31,6 +31,9 @@ func (s *Store) readAndUnlock(parts ...span) ([]byte, error) {
 	if len(pins) == 1 && pins[0].copied {
 		return pins[0].data, nil
 	}
+	if len(pins) == 1 && pins[0].data != nil {
+		return bytes.Clone(pins[0].data), nil // which does not zero it first
+	}
 	var failure error
 	payload := make([]byte, size)
 	for rest := payload; len(pins) > 0; pins = pins[1:] {

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"bytes"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/sluicemq/sluice/internal/queuing/store/vfs"
@@ -52,7 +52,7 @@ func newVolatileArea(fs vfs.FS, tuning Tuning) *volatileArea {
 
 // store keeps a copy of prefix and payload, joined, until release.
 func (v *volatileArea) store(prefix, payload []byte) (span, error) {
-	joined := slices.Concat(prefix, payload)
+	joined := bytes.Join([][]byte{prefix, payload}, nil) // which does not zero it first
 	at, file, err := v.place(joined)
 	if err != nil {
 		return span{}, noSpace(err)

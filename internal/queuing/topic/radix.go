@@ -14,15 +14,15 @@ type node[V any] struct {
 	value    V
 	set      bool
 
-	// Most nodes have one child. Keeping it here saves two cache misses a node,
-	// which are most of what a match costs in a large tree.
-	firstInitial [1]byte
-	firstChild   [1]*node[V]
+	// Most nodes have one child, and few have more initials than fit here. That saves
+	// up to two cache misses a node, which are most of what a match costs in a large tree.
+	fewInitials [15]byte
+	firstChild  [1]*node[V]
 }
 
 func (n *node[V]) adopt(i int, child *node[V]) {
 	if n.children == nil {
-		n.initials, n.children = n.firstInitial[:0], n.firstChild[:0]
+		n.initials, n.children = n.fewInitials[:0], n.firstChild[:0]
 	}
 	n.initials, n.children = slices.Insert(n.initials, i, child.label[0]), slices.Insert(n.children, i, child)
 	if cap(n.children) > len(n.firstChild) {

@@ -11,8 +11,8 @@ import (
 // topic and the patterns that fit some start of it, not the size of the tree. The
 // zero Tree is empty.
 type Tree[V any] struct {
-	wild  node[[]*Entry[V]]
-	exact map[string][]*Entry[V] // by topic: most patterns have no wildcard
+	wild  node[[]listing[V]]
+	exact map[string][]listing[V] // by topic: most patterns have no wildcard
 
 	// As with IBM, an entry obeys the blocks that stood when it was made. So each
 	// change starts an epoch, and a topic lists the epochs in which its block was
@@ -29,6 +29,12 @@ type Entry[V any] struct {
 	index   int // among the entries with the same pattern
 }
 
+// A listing repeats what Match needs of an entry, which saves it a cache miss.
+type listing[V any] struct {
+	value V
+	entry *Entry[V]
+}
+
 // NewEntry returns an entry for value under pattern. Select can use it before it is inserted.
 func (t *Tree[V]) NewEntry(pattern Pattern, value V) *Entry[V] {
 	return &Entry[V]{value: value, pattern: pattern, epoch: t.epoch}
@@ -38,7 +44,7 @@ func (t *Tree[V]) NewEntry(pattern Pattern, value V) *Entry[V] {
 func (t *Tree[V]) Insert(e *Entry[V]) {
 	entries := t.entries(e.pattern)
 	e.index = len(entries)
-	t.setEntries(e.pattern, append(entries, e))
+	t.setEntries(e.pattern, append(entries, listing[V]{e.value, e}))
 }
 
 // Remove takes out an entry that is in the tree.
@@ -46,11 +52,11 @@ func (t *Tree[V]) Remove(e *Entry[V]) {
 	entries := t.entries(e.pattern)
 	last := len(entries) - 1
 	entries[e.index] = entries[last]
-	entries[e.index].index = e.index
+	entries[e.index].entry.index = e.index
 	t.setEntries(e.pattern, slices.Delete(entries, last, last+1))
 }
 
-func (t *Tree[V]) entries(p Pattern) []*Entry[V] {
+func (t *Tree[V]) entries(p Pattern) []listing[V] {
 	if !p.IsWild() {
 		return t.exact[p.Root()]
 	}
@@ -60,7 +66,7 @@ func (t *Tree[V]) entries(p Pattern) []*Entry[V] {
 	return nil
 }
 
-func (t *Tree[V]) setEntries(p Pattern, entries []*Entry[V]) {
+func (t *Tree[V]) setEntries(p Pattern, entries []listing[V]) {
 	switch {
 	case p.IsWild() && len(entries) == 0:
 		t.wild.remove(p.key)
@@ -70,7 +76,7 @@ func (t *Tree[V]) setEntries(p Pattern, entries []*Entry[V]) {
 	case len(entries) == 0:
 		delete(t.exact, p.Root())
 	case t.exact == nil:
-		t.exact = map[string][]*Entry[V]{p.Root(): entries}
+		t.exact = map[string][]listing[V]{p.Root(): entries}
 	default:
 		t.exact[p.Root()] = entries
 	}
@@ -104,9 +110,9 @@ func (t *Tree[V]) Match(values []V, topic string) []V {
 	for _, e := range t.exact[topic] {
 		values = append(values, e.value)
 	}
-	match(&t.wild, topic, func(entries []*Entry[V]) {
+	match(&t.wild, topic, func(entries []listing[V]) {
 		for _, e := range entries {
-			if !t.hides(topic, e) {
+			if t.epoch == 0 || !t.hides(topic, e.entry) {
 				values = append(values, e.value)
 			}
 		}
@@ -164,7 +170,7 @@ func (w *walk[V]) from(n *node[V], offset int, found func(V)) {
 	}
 	if rest != "" {
 		if child := n.child(rest[0]); child != nil {
-			w.along(child, child.label, offset, found)
+			w.along(child, child.label[1:], offset+1, found) // most labels have no more, and so are not read
 		}
 	}
 	for i := len(n.initials) - 1; i >= 0 && isWildcard(n.initials[i]); i-- {
