@@ -203,4 +203,24 @@ var groupCases = []testCase{
 		a.q.none(mq.GetOptions{LogicalOrder: true, Token: plain.Token})
 		a.q.get(mq.GetOptions{LogicalOrder: true, Token: last.Token}, "2")
 	}},
+	{"a get by group id finds its messages wherever they are", "", func(a *application) {
+		a.q.put("before", at("A", 1, 0, lastMember), priority(5))
+		ofGroup := mq.GetOptions{GroupID: id("G")}
+		waiting := a.q.startGet(ofGroup)
+		a.q.put("unsplit", at("G", 1, 0, mq.FlagSegmentationAllowed))
+		a.equal(waiting(), "unsplit")
+		waiting = a.q.startGet(ofGroup)
+		a.q.put("urgent", at("G", 1, 0, member), priority(9))
+		a.equal(waiting(), "urgent")
+
+		a.q.put("low", at("G", 2, 0, member))
+		a.q.put("after", at("B", 1, 0, lastMember))
+		a.q.put("high", at("G", 3, 0, lastMember), priority(7))
+		a.q.get(mq.GetOptions{GroupID: id("G"), Syncpoint: true}, "high", "low")
+		a.q.none(ofGroup)
+		a.backout()
+		a.q.get(mq.GetOptions{GroupID: id("G"), Browse: mq.BrowseNext}, "high", "low")
+		a.q.get(ofGroup, "high", "low")
+		a.q.holds("before", "after")
+	}},
 }

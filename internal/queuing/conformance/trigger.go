@@ -293,4 +293,13 @@ var triggerCases = []testCase{
 		app.put("message")
 		initiation.triggers()
 	}},
+	{"a temporary queue that has gone is not triggered", triggered("") + "DEFINE QMODEL(M) TRIGGER INITQ(INIT) PROCESS(P)", func(a *application) {
+		initiation, _ := a.monitor()
+		owner := a.another()
+		temporary := owner.open("M", mq.OpenInput|mq.OpenOutput)
+		temporary.putWith(inUnit, "uncommitted")
+		temporary.put("waiting")
+		a.must(owner.conn.Close())
+		initiation.triggers()
+	}},
 }

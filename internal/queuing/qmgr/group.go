@@ -1,7 +1,9 @@
 package qmgr
 
 import (
+	"cmp"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,9 +22,13 @@ type groupIndex struct {
 	mu      sync.Mutex
 	seen    store.Cursor
 	members map[slot][]member // several, oldest first, only if a group id was used twice
-	count   int
+	ranges  map[mq.ID]tokenRange
+	count   int // of the members kept by the last sweep, and those added since
 	swept   int // count after the last sweep for messages that have gone
 }
+
+// A tokenRange is the part of a queue that a group's messages lie within.
+type tokenRange struct{ first, last store.Token }
 
 type slot struct {
 	group mq.ID
@@ -52,18 +58,15 @@ func (g *get) groups() *groupIndex {
 	m, q := g.conn.manager, g.queue
 	index := q.groups.Load()
 	for ; index == nil; index = q.groups.Load() {
-		q.groups.CompareAndSwap(nil, &groupIndex{members: map[slot][]member{}})
+		q.groups.CompareAndSwap(nil, &groupIndex{members: map[slot][]member{}, ranges: map[mq.ID]tokenRange{}})
 	}
 	index.mu.Lock()
 	if index.count > 2*index.swept+1024 {
-		for at := range index.members {
-			index.forget(at, func(e member) bool { return m.store.Presence(q.messages, e.token) == store.Gone })
-		}
-		index.swept = index.count
+		index.sweep(func(e member) bool { return m.store.Presence(q.messages, e.token) == store.Gone })
 	}
 	for token := range m.store.Arrivals(q.messages, &index.seen) {
 		// A damaged message is left out, so its group is never complete.
-		if head, _, _ := m.peek(q, store.Query{Token: token, EvenHeld: true}, nil, false); head != nil && head.Flags&(inGroup|isSegment) != 0 {
+		if head, _, _ := m.peek(q, store.Query{Token: token, EvenHeld: true}, nil, false); head != nil && (head.Flags&(inGroup|isSegment) != 0 || !head.GroupID.IsZero()) {
 			at := slot{head.GroupID, positionOf(&head.Descriptor)}
 			index.add(at, member{token, head.deadline, head.Flags, segmentLength(&head.Descriptor, head.Length)})
 		}
@@ -79,40 +82,63 @@ func (x *groupIndex) add(at slot, added member) {
 	}
 	x.members[at] = slices.Insert(members, i, added)
 	x.count++
+	x.cover(at.group, added.token)
 }
 
-func (x *groupIndex) forget(at slot, gone func(member) bool) {
-	before := x.members[at]
-	after := slices.DeleteFunc(before, gone)
-	if x.count -= len(before) - len(after); len(after) == 0 {
-		delete(x.members, at)
-	} else {
-		x.members[at] = after
+func (x *groupIndex) cover(group mq.ID, token store.Token) {
+	known := x.ranges[group]
+	x.ranges[group] = tokenRange{min(cmp.Or(known.first, token), token), max(known.last, token)}
+}
+
+func (x *groupIndex) sweep(gone func(member) bool) {
+	clear(x.ranges)
+	x.count = 0
+	for at, members := range x.members {
+		members = slices.DeleteFunc(members, gone)
+		for _, e := range members {
+			x.cover(at.group, e.token)
+		}
+		if x.members[at], x.count = members, x.count+len(members); len(members) == 0 {
+			delete(x.members, at)
+		}
 	}
+	x.swept = x.count
+}
+
+// peekInGroup is peek for the part of the queue where the get's group lies.
+func (g *get) peekInGroup(query store.Query, watcher *store.Watcher) (part, error) {
+	g.watchAll(watcher) // what arrives may lie outside that part
+	index := g.groups()
+	within, known := index.ranges[g.options.GroupID]
+	index.mu.Unlock()
+	if !known {
+		return part{}, nil
+	}
+	query.After = max(query.After, within.first-1)
+	head, err := g.peek(query, nil)
+	if head.Found.Token > within.last {
+		return part{}, nil
+	}
+	return head, err
 }
 
 // available returns a message at a slot that the get could take. A program that puts
 // with one descriptor uses a group id again and again, so of several it prefers the
 // first that is no older than since: the one that was put with that message.
-func (g *get) available(index *groupIndex, at slot, since store.Token) (first member, found bool) {
-	now := time.Now().UnixMilli()
-	for _, older := range [...]bool{false, true} {
-		index.forget(at, func(e member) bool {
-			if found || e.token.Before(since) != older {
-				return false
-			}
-			presence := g.conn.manager.store.Presence(g.queue.messages, e.token)
-			if presence == store.Gone || e.deadline != 0 && e.deadline <= now {
-				return true
-			}
-			first, found = e, presence == store.Available || g.hasLocked(e.token)
-			return false
-		})
-		if found {
-			break
+func (g *get) available(index *groupIndex, at slot, since store.Token) (member, bool) {
+	messages, members, now := g.conn.manager.store, index.members[at], time.Now().UnixMilli()
+	for len(members) > 1 && messages.Presence(g.queue.messages, members[0].token) == store.Gone {
+		members = members[1:]
+		index.members[at] = members
+	}
+	start := sort.Search(len(members), func(i int) bool { return !members[i].token.Before(since) })
+	for n := range members {
+		e := members[(start+n)%len(members)]
+		if (e.deadline == 0 || e.deadline > now) && (g.hasLocked(e.token) || messages.Presence(g.queue.messages, e.token) == store.Available) {
+			return e, true
 		}
 	}
-	return first, found
+	return member{}, false
 }
 
 // An extent is a whole group, or with a sequence number, one segmented message.

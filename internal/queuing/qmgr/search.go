@@ -117,12 +117,16 @@ func (g *get) scan(ctx context.Context, watcher *store.Watcher) ([]part, error) 
 	if o.Browse == mq.BrowseNext {
 		query.After = g.cursor
 	}
+	peek := g.peek
+	if !o.GroupID.IsZero() && query.MessageHash == 0 && query.CorrelationHash == 0 {
+		peek = g.peekInGroup
+	}
 	for {
 		if err := g.check(ctx, anyReading, 0, ""); err != nil { // a deep queue takes a while
 			return nil, err
 		}
 		query.Sieve = s.sieve
-		head, err := g.peek(query, watcher)
+		head, err := peek(query, watcher)
 		switch {
 		case err != nil:
 			g.passDamaged(head.Found.Token)

@@ -138,7 +138,7 @@ func (m *Manager) triggerOnChange(q *queue, before, after mq.Attributes) {
 // another condition is not met.
 func (m *Manager) fire(q *queue, s *settings) *mq.Message {
 	t := s.watch.trigger
-	if s.getInhibited || t.kind != mq.TriggerEvery && q.readers.Load() > 0 || !m.isMonitored(t.initiation) {
+	if q.deleted.Load() || s.getInhibited || t.kind != mq.TriggerEvery && q.readers.Load() > 0 || !m.isMonitored(t.initiation) {
 		return nil
 	}
 	if m.stopped.Load() { // the message would be lost, and DEPTH would stay switched off
