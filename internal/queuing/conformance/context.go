@@ -40,4 +40,12 @@ var contextCases = []testCase{
 		in.get(browseFirst, "browsed")
 		out.putFails(passAll, mq.ErrContextNotAvailable)
 	}},
+	{"a put can have no context, and new ids", "", func(a *application) {
+		given := func(m *mq.Message) { m.MessageID, m.CorrelationID, m.UserID = id("old"), id("old"), "given" }
+		sent := a.q.putWith(mq.PutOptions{Context: mq.NoContext, NewMessageID: true, NewCorrelationID: true}, "", given)
+		got := a.q.next(first)
+		a.equal([]any{got.UserID, got.PutApplName, got.PutTime.IsZero()}, []any{"", "", true})
+		a.equal([]mq.ID{got.MessageID, got.CorrelationID}, []mq.ID{sent.MessageID, sent.CorrelationID})
+		a.equal(len(map[mq.ID]bool{id("old"): true, got.MessageID: true, got.CorrelationID: true}), 3)
+	}},
 }

@@ -161,4 +161,18 @@ var attributeCases = []testCase{
 		a.q.putFails(inUnit, mq.ErrPutInhibited)
 		a.equal(a.q.inquire(mq.AttrTriggerData).Text, "data")
 	}},
+	{"MQSC folds a name unless it is quoted", "DEF QL(pay)\nDEF QL('pay')", func(a *application) {
+		a.open("PAY", mq.OpenOutput).put("upper")
+		a.holds("PAY", "upper")
+		a.holds("pay")
+	}},
+	{"a plus goes on at the next text, and a minus at the next line", "", func(a *application) {
+		a.mqsc("ALTER QLOCAL(Q) DESCR('one +\n   two-\n  three')")
+		a.equal(a.q.inquire(mq.AttrQueueDescription).Text, "one two  three")
+	}},
+	{"a new queue is like the default one, or the one named", "ALTER QLOCAL(SYSTEM.DEFAULT.LOCAL.QUEUE) MAXDEPTH(7)", func(a *application) {
+		a.mqsc("DEFINE QLOCAL(PLAIN) DEFPRTY(4)\nDEFINE QLOCAL(TWIN) LIKE(PLAIN) MAXDEPTH(9)")
+		plain, twin := a.open("PLAIN", mq.OpenInquire), a.open("TWIN", mq.OpenInquire)
+		a.equal([]int32{plain.inquire(mq.AttrMaxDepth).Int, twin.inquire(mq.AttrMaxDepth).Int, twin.inquire(mq.AttrDefaultPriority).Int}, []int32{7, 9, 4})
+	}},
 }

@@ -230,4 +230,14 @@ var publishCases = []testCase{
 		a.topic("t").putFails(mq.PutOptions{Delay: time.Minute}, mq.ErrExpiry, expiry(10))
 		a.holds("SYSTEM.DEAD.LETTER.QUEUE")
 	}},
+	{"both scopes deliver on this queue manager", "DEFINE TOPIC(T) TOPICSTR('local') PUBSCOPE(QMGR) SUBSCOPE(QMGR)", func(a *application) {
+		global, asked, inherited := a.subscribe("#"), a.subscribe("#", with(mq.SubscribeLocalScope)), a.subscribe("local/#")
+		for s, want := range map[subscriber]bool{global: false, asked: true, inherited: true} {
+			a.equal(s.subscription.Descriptor().Options&mq.SubscribeLocalScope != 0, want)
+		}
+		a.announce(plainly, "local/a", "global")
+		global.holds("local/a", "global")
+		asked.holds("local/a", "global")
+		inherited.holds("local/a")
+	}},
 }

@@ -302,4 +302,14 @@ var triggerCases = []testCase{
 		a.must(owner.conn.Close())
 		initiation.triggers()
 	}},
+	{"a message that a browser has locked counts", triggered(""), func(a *application) {
+		initiation, app := a.monitor()
+		program := a.open("APP", mq.OpenInput)
+		app.put("locked")
+		a.open("APP", mq.OpenBrowse).get(mq.GetOptions{Browse: mq.BrowseFirst, Lock: true}, "locked")
+		program.close()
+		initiation.triggers("APP")
+		app.put("second")
+		initiation.triggers()
+	}},
 }

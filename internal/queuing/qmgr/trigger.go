@@ -45,13 +45,22 @@ func triggerOf(attributes mq.Attributes) trigger {
 	return t
 }
 
+// count returns how many of q's messages count. The store leaves out those that
+// browsers have locked, and their priorities are not kept.
+func (t trigger) count(q *queue, depths store.Depths) int {
+	if t.priority == 0 {
+		return depths.From(0) + int(q.locked.Load())
+	}
+	return depths.From(t.priority)
+}
+
 // triggerOnPut decides whether a put causes a trigger message, which then waits for the end of b.
 func (b *batch) triggerOnPut(q *queue, s *settings, priority int, reached store.Depths) {
 	m, t := b.manager, s.watch.trigger
 	if t.kind == mq.TriggerNone || priority < t.priority {
 		return
 	}
-	count := reached.From(t.priority)
+	count := t.count(q, reached)
 	again := t.kind == mq.TriggerEvery || t.kind == mq.TriggerFirst && count > 1
 	switch {
 	case count < t.depth:
@@ -87,7 +96,7 @@ func (m *Manager) sinceTrigger(q *queue) time.Duration {
 func (m *Manager) triggerOnWaiting(q *queue) {
 	s := q.settings.Load()
 	t := s.watch.trigger
-	if t.kind == mq.TriggerNone || m.store.Depths(q.messages).From(t.priority) < t.depth {
+	if t.kind == mq.TriggerNone || t.count(q, m.store.Depths(q.messages)) < t.depth {
 		return
 	}
 	if message := m.fire(q, s); message != nil {
