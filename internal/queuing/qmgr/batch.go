@@ -14,7 +14,8 @@ type batch struct {
 	manager *Manager
 	txn     *store.Txn
 	inUnit  bool
-	retains bool // it may add a retained publication
+	retains bool           // it may add a retained publication
+	after   store.Position // what it depends on, besides what its connection has seen
 	endings []func(committed bool)
 	// failure is an asynchronous put's, which forbids the commit.
 	failure error
@@ -36,7 +37,7 @@ func (b *batch) atEnd(ending func(committed bool)) { b.endings = append(b.ending
 
 // ended must follow each commit, backout or abort of the transaction.
 func (b *batch) ended(committed bool) {
-	b.failure, b.retains = nil, false
+	b.failure, b.retains, b.after = nil, false, 0
 	b.endFrom(0, committed)
 }
 
@@ -70,7 +71,7 @@ func (b *batch) commit(after store.Position) (store.Position, error) {
 		return 0, failure
 	}
 	return b.conclude(func() (store.Position, error) {
-		position, err := b.txn.Commit(after)
+		position, err := b.txn.Commit(max(after, b.after))
 		b.ended(err == nil)
 		return position, storeError(err, "commit on", b.manager.name)
 	})

@@ -116,6 +116,10 @@ func (b *batch) publish(p *publication) error {
 		return err
 	}
 	receivers := p.choose(matched)
+	if p.message.Persistence == mq.Persistent {
+		// Or a crash could bring back a subscription that it has passed over.
+		b.after = max(b.after, store.Position(ps.changed.Load()))
+	}
 	// An interceptor publishes it again, perhaps changed, and that is what is retained.
 	retain := p.options.Retain && (len(receivers) == 0 || receivers[0].terms().Level <= ordinaryLevel)
 	if p.copies = len(receivers); retain {
@@ -192,12 +196,13 @@ func (p *publication) prepare(m *Manager) {
 }
 
 // choose keeps the subscriptions that receive the publication: of those that want
-// it, the ones at the highest level that it reaches, and one from each group.
+// it, the ones at the highest level that it reaches, and one from each group. One that
+// has ended since it was matched stays, since its successor may not have been matched.
 func (p *publication) choose(matched []*subscription) []*subscription {
 	chosen, highest := matched[:0], int32(0)
 	for _, s := range matched {
 		t := s.terms()
-		if t.Level > p.level() || t.Level < highest || t.has(mq.SubscribeOnRequest) || s.isOver() ||
+		if t.Level > p.level() || t.Level < highest || t.has(mq.SubscribeOnRequest) || s.hasLapsed() ||
 			p.skips != nil && p.skips(s) || !s.selector.Matches(&p.message) {
 			continue
 		}

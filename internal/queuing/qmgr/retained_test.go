@@ -334,3 +334,49 @@ func TestSubscriptionsThatExpiredWhileStoppedAreRemovedByAStart(t *testing.T) {
 		r.equal(len(managedQueues(r.manager)), 0)
 	})
 }
+
+func TestAPublicationWaitsForTheRemovalOfASubscriptionThatItSkips(t *testing.T) {
+	scenario(t, nil, func(r *rig) {
+		hasty := r.connect(mq.ConnectOptions{Pipelined: true})
+		s := hasty.subscribe("a", "goes")
+		r.fails(hasty.conn.Flush(r.Context()), nil)
+		r.fails(s.Remove(r.Context()), nil)
+		r.publish("a", "payment", mq.PutOptions{})
+		r.losePower()
+		r.equal(len(r.manager.Subscriptions()), 0) // or it would be back, without the payment
+	})
+}
+
+func TestNonPersistentCopiesOfOneBodyOutliveACleanRestart(t *testing.T) {
+	scenario(t, mq.Attributes{mq.AttrNonPersistentClass: {Int: mq.NonPersistentHigh}}, func(r *rig) {
+		for _, name := range []string{"ONE", "TWO"} {
+			must(0, r.manager.DefineSubscription(name, mq.Attributes{mq.AttrTopicString: {Text: "a"}, mq.AttrSubDestination: {Text: "Q"}}, false))
+		}
+		r.publish("a", "shared", mq.PutOptions{}, notPersistent)
+		r.restart()
+		r.restart()
+		r.holds("shared", "shared")
+	})
+}
+
+func TestARegistrationThatChangesItsTopicMissesNothingThatBothMatch(t *testing.T) {
+	scenario(t, mq.Attributes{mq.AttrMaxDepth: {Int: 1 << 20}}, func(r *rig) {
+		defer r.manager.StartQueuedPubSub()()
+		qmgrtest.Define(r.T, r.manager, "REPLIES", nil)
+		register := func(n int) {
+			r.sendCommand(controlQueue, "RegSub MQPSQName Q MQPSSubName S MQPSTopic "+[]string{"a*", "*b"}[n%2], mq.ID{})
+		}
+		register(0)
+		must(0, r.manager.AlterQueue(controlQueue, mq.Attributes{mq.AttrInhibitGet: {Int: 1}}))
+		for n := range 300 {
+			register(n + 1)
+		}
+		must(0, r.manager.AlterQueue(controlQueue, mq.Attributes{mq.AttrInhibitGet: {}}))
+		time.Sleep(time.Second) // the reader now starts again
+		const publications = 5000
+		for range publications {
+			r.publish("ab", "", mq.PutOptions{}, notPersistent)
+		}
+		r.equal(r.depth(), publications)
+	})
+}

@@ -47,9 +47,12 @@ type subscription struct {
 func (s *subscription) terms() *terms { return s.current.Load() }
 
 // isOver is true from the moment that a subscription should end, which may be before it has been removed.
-func (s *subscription) isOver() bool {
+func (s *subscription) isOver() bool { return s.ended.Load() || s.hasLapsed() }
+
+// hasLapsed reports whether it has expired, or lost its temporary queue.
+func (s *subscription) hasLapsed() bool {
 	t := s.terms()
-	return s.ended.Load() || !t.Expires.IsZero() && !time.Now().Before(t.Expires) || t.temporary != nil && t.temporary.deleted.Load()
+	return !t.Expires.IsZero() && !time.Now().Before(t.Expires) || t.temporary != nil && t.temporary.deleted.Load()
 }
 
 // change commits what edit adds to a new batch, and returns the position to wait for.
@@ -150,6 +153,7 @@ func (ps *pubsub) write(b *batch, s *subscription, t *terms) {
 	t.storeIn(b)
 	b.atEnd(func(committed bool) {
 		if committed {
+			ps.noteChange(t)
 			ps.unindex(s)
 			s.current.Store(t)
 			ps.index(s)
@@ -167,9 +171,17 @@ func (ps *pubsub) end(b *batch, s *subscription) {
 	}
 	b.atEnd(func(committed bool) {
 		if committed {
+			ps.noteChange(&last)
 			ps.forget(s)
 		}
 	})
+}
+
+// noteChange comes after the commit of a change to a subscription, and before publishers see it.
+func (ps *pubsub) noteChange(t *terms) {
+	if t.has(mq.SubscribeDurable) {
+		ps.changed.Store(uint64(ps.manager.store.Last()))
+	}
 }
 
 func (ps *pubsub) insert(s *subscription) {

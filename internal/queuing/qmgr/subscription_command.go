@@ -147,8 +147,8 @@ func (r *commandRequest) registerOne(b *batch, t *terms) error {
 	}
 	r.describe(t)
 	if t.interest() != was.interest() || (t.Options^was.Options)&(mq.SubscribeDurable|mq.SubscribeCharacterWildcards) != 0 {
+		_, err := ps.create(b, t) // first, so that a publisher never finds neither
 		ps.end(b, s)
-		_, err := ps.create(b, t)
 		return err
 	}
 	if t.ID, t.Serial, t.Created = was.ID, was.Serial, was.Created; r.Name == "" {

@@ -38,6 +38,9 @@ type pubsub struct {
 	strings map[string]string // of the topic objects, by name
 	edition int               // counts the changes to topic objects
 
+	// changed is the position of the last change to a durable subscription.
+	changed atomic.Uint64
+
 	reconfigured chan struct{} // tells the queued interface to look at its settings again
 }
 
