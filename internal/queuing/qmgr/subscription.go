@@ -25,18 +25,18 @@ const (
 )
 
 type subscription struct {
-	pattern  topic.Pattern
-	selector *selector.Selector
-	entry    *topic.Entry[*subscription]
-	current  atomic.Pointer[terms]
-	owner    atomic.Pointer[mq.ID] // the connection that made it or last resumed it
-	ended    atomic.Bool
+	current                atomic.Pointer[terms]
+	selector               *selector.Selector
+	received, lastReceived atomic.Int64 // the latter in Unix milliseconds
+
+	pattern topic.Pattern
+	entry   *topic.Entry[*subscription]
+	owner   atomic.Pointer[mq.ID] // the connection that made it or last resumed it
+	ended   atomic.Bool
 
 	managed *queue
 	// queueUsers counts the subscription and the handles given out on its managed queue, which goes with the last.
 	queueUsers atomic.Int32
-
-	received, lastReceived atomic.Int64 // the latter in Unix milliseconds
 
 	// Guarded by pubsub.changing.
 	handles int

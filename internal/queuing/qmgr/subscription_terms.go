@@ -13,33 +13,34 @@ import (
 // terms say what a subscription is. Once in use they are replaced, never changed.
 // The store holds those of a durable subscription, in JSON.
 type terms struct {
-	ID             mq.ID               `json:"id"`
-	Name           string              `json:"name"`
-	Options        mq.SubscribeOptions `json:"options"`
-	Administrative bool                `json:"administrative,omitzero"`
-	Shared         bool                `json:"shared,omitzero"`
-	Registration   *registration       `json:"registration,omitzero"` // if a queued command made it
+	// What each publication reads is kept together: among many subscriptions, cache misses are most of its cost.
+	Options      mq.SubscribeOptions `json:"options"`
+	Level        int32               `json:"level"`
+	Priority     int32               `json:"priority"`
+	Properties   int32               `json:"properties"` // PSPROP
+	Expires      time.Time           `json:"expires,omitzero"`
+	Registration *registration       `json:"registration,omitzero"` // if a queued command made it
+	temporary    *queue              // the queue, if it is temporary; the subscription cannot outlast it
+
+	Queue           string   `json:"queue"`
+	QueueManager    string   `json:"queueManager,omitzero"`
+	User            string   `json:"user,omitzero"`
+	UserData        string   `json:"userData,omitzero"`
+	CorrelationID   mq.ID    `json:"correlationId,omitzero"`
+	AccountingToken [32]byte `json:"accountingToken,omitzero"`
+	ApplIdentity    string   `json:"applIdentity,omitzero"`
+
+	ID             mq.ID  `json:"id"`
+	Name           string `json:"name"`
+	Administrative bool   `json:"administrative,omitzero"`
+	Shared         bool   `json:"shared,omitzero"`
 
 	TopicObject string `json:"topicObject,omitzero"`
 	TopicString string `json:"topicString,omitzero"`
 	Topic       string `json:"topic"` // the two, joined when it was made
 	Selector    string `json:"selector,omitzero"`
-	Level       int32  `json:"level"`
-
-	Queue        string `json:"queue"`
-	QueueManager string `json:"queueManager,omitzero"`
-	temporary    *queue // the queue, if it is temporary; the subscription cannot outlast it
-
-	User            string   `json:"user,omitzero"`
-	UserData        string   `json:"userData,omitzero"`
-	Priority        int32    `json:"priority"`
-	Properties      int32    `json:"properties"` // PSPROP
-	CorrelationID   mq.ID    `json:"correlationId,omitzero"`
-	AccountingToken [32]byte `json:"accountingToken,omitzero"`
-	ApplIdentity    string   `json:"applIdentity,omitzero"`
 
 	Expiry  int32     `json:"expiry"`
-	Expires time.Time `json:"expires,omitzero"`
 	Created time.Time `json:"created"`
 	Altered time.Time `json:"altered"`
 

@@ -105,14 +105,23 @@ func (t *Tree[V]) hides(topic string, e *Entry[V]) bool {
 	return false
 }
 
+// everBlocked reports whether a block has stood at or above topic.
+func (t *Tree[V]) everBlocked(topic string) bool {
+	for range t.blocks.Above(topic) {
+		return true
+	}
+	return false
+}
+
 // Match appends to values, once each, those whose pattern reaches topic.
 func (t *Tree[V]) Match(values []V, topic string) []V {
 	for _, e := range t.exact[topic] {
 		values = append(values, e.value)
 	}
 	match(&t.wild, topic, func(entries []listing[V]) {
+		open := !t.everBlocked(topic)
 		for _, e := range entries {
-			if t.epoch == 0 || !t.hides(topic, e.entry) {
+			if open || !t.hides(topic, e.entry) {
 				values = append(values, e.value)
 			}
 		}
