@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"testing"
 	"time"
 )
 
@@ -19,6 +21,14 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+// closeAtEnd also lets go of c. Package testing keeps its clean-ups, and so their memory, for later benchmarks to measure.
+func closeAtEnd(b *testing.B, c io.Closer) {
+	b.Cleanup(func() {
+		must(0, c.Close())
+		c = nil
+	})
 }
 
 // cpuTime is user and system time of this whole process, the collector included.

@@ -19,7 +19,7 @@ import (
 // topicConn returns a connection, with no limit on its handles, to a new queue manager on a real disk.
 func topicConn(b *testing.B) (*qmgr.Manager, mq.Conn) {
 	manager := must(qmgr.Open(qmgr.Config{Store: store.Options{FS: must(vfs.OpenDir(b.TempDir()))}}))
-	b.Cleanup(func() { must(0, manager.Close()) })
+	closeAtEnd(b, manager)
 	must(0, manager.AlterManager(mq.Attributes{mq.AttrMaxHandles: {Int: 999_999_999}}))
 	return manager, must(manager.Connect(mq.ConnectOptions{}))
 }

@@ -24,7 +24,7 @@ type queueRig struct {
 
 func newQueueRig(b *testing.B, folder string) queueRig {
 	manager := must(qmgr.Open(qmgr.Config{Store: store.Options{FS: must(vfs.OpenDir(folder))}}))
-	b.Cleanup(func() { must(0, manager.Close()) })
+	closeAtEnd(b, manager)
 	return queueRig{b, manager, must(manager.Connect(mq.ConnectOptions{Pipelined: true}))}
 }
 
