@@ -3,7 +3,6 @@ package rest
 import (
 	"bytes"
 	"context"
-	"io"
 	"math"
 	"net/http"
 	"strings"
@@ -38,11 +37,9 @@ func (h *Handler) mqsc(w http.ResponseWriter, r *http.Request, user string) erro
 	}
 	held := &share{total: &h.openBytes}
 	defer held.release()
-	r.Body = http.MaxBytesReader(w, r.Body, maxScriptLength)
-	script, err := io.ReadAll(meter{r.Body, held})
+	script, err := held.readScript(w, r)
 	if err != nil {
-		discardBody(w, r)
-		return badBody(err)
+		return err
 	}
 	for _, err := range mqsc.Statements(bytes.NewReader(script), firstLine) {
 		if err != nil {

@@ -69,3 +69,14 @@ func (s *share) readBody(r *http.Request, limit int64) ([]byte, error) {
 	}
 	return body, err
 }
+
+// readScript reads a whole body, and refuses one that is over maxScriptLength.
+func (s *share) readScript(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxScriptLength)
+	body, err := io.ReadAll(meter{r.Body, s})
+	if err != nil {
+		discardBody(w, r)
+		return nil, badBody(err)
+	}
+	return body, nil
+}

@@ -2,7 +2,6 @@ package rest
 
 import (
 	"context"
-	"io"
 	"math"
 	"net/http"
 
@@ -74,13 +73,7 @@ func (h *Handler) move(w http.ResponseWriter, r *http.Request, user string) erro
 func (h *Handler) readSmallBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	held := &share{total: &h.openBytes}
 	defer held.release()
-	r.Body = http.MaxBytesReader(w, r.Body, maxScriptLength)
-	body, err := io.ReadAll(meter{r.Body, held})
-	if err != nil {
-		discardBody(w, r)
-		return nil, badBody(err)
-	}
-	return body, nil
+	return held.readScript(w, r)
 }
 
 func (h *Handler) deadLetters(w http.ResponseWriter, r *http.Request, user string) error {
