@@ -18,7 +18,7 @@ func (h *Handler) dump(w http.ResponseWriter, r *http.Request, user string) erro
 		"all":     boolean(&options.All),
 		"oneLine": boolean(&options.OneLine),
 		"type":    func(text string) error { options.Type = text; return options.Check() },
-		"name":    func(text string) error { options.Name = text; return nil },
+		"name":    text(&options.Name),
 	})
 	if err != nil {
 		return err
