@@ -37,9 +37,7 @@ func newMonitorCommand() *cobra.Command {
 				m.Server = environmentName("data") + "=" + folder
 			}
 			m.Client, m.Stdout, m.Stderr = c, cmd.OutOrStdout(), cmd.ErrOrStderr()
-			if m.Logger = slog.New(slog.NewTextHandler(m.Stderr, nil)); target.json {
-				m.Logger = slog.New(slog.NewJSONHandler(m.Stderr, nil))
-			}
+			m.Logger = newLogger(m.Stderr, slog.LevelInfo, target.json)
 			return m.Run(cmd.Context())
 		}),
 	}
