@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluicemq/sluice/internal/broker/project"
+	"github.com/sluicemq/sluice/internal/protocol/rest/client"
 	"github.com/sluicemq/sluice/internal/protocol/rest/wire"
 )
 
@@ -68,12 +69,7 @@ func newUndeployCommand() *cobra.Command {
 			"deleted. Queues and their messages stay. An unknown NAME ends the command, and lists those deployed.",
 		Example: "  sluice undeploy Orders",
 		Args:    arguments(1, math.MaxInt),
-		RunE: func(cmd *cobra.Command, names []string) error {
-			c, err := target.connect(cmd)
-			if err != nil {
-				return err
-			}
-			defer c.Close()
+		RunE: target.connected(func(cmd *cobra.Command, c *client.Client, names []string) error {
 			for _, name := range names {
 				if err := c.Undeploy(context.WithoutCancel(cmd.Context()), name); err != nil {
 					return err
@@ -85,7 +81,7 @@ func newUndeployCommand() *cobra.Command {
 				}
 			}
 			return nil
-		},
+		}),
 	}
 	target.addTo(cmd, "print each name removed as a line of JSON")
 	return cmd
