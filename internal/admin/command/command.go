@@ -150,8 +150,8 @@ func (c Caller) guarded(command Command, run func() error) error {
 	return c.Guard(command, run)
 }
 
-// matches reports whether a name fits a pattern that may end in *.
-func matches(pattern, name string) bool {
+// Matches reports whether a name fits a pattern that may end in *. An empty pattern fits all.
+func Matches(pattern, name string) bool {
 	stem, generic := strings.CutSuffix(cmp.Or(pattern, "*"), "*")
 	return name == stem || generic && strings.HasPrefix(name, stem)
 }

@@ -96,7 +96,7 @@ func (c *call) selects(d object.Definition) bool {
 		if d.Type.Selected(selector) == nil || !has {
 			return false
 		}
-		if value != wanted && (!selector.IsText() || wanted.Text == "" || value.Text == "" || !matches(wanted.Text, value.Text)) {
+		if value != wanted && (!selector.IsText() || wanted.Text == "" || value.Text == "" || !Matches(wanted.Text, value.Text)) {
 			return false
 		}
 	}

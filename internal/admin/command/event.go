@@ -54,7 +54,7 @@ func (c *call) refreshManager() error {
 			if err != nil {
 				return err
 			}
-			if wanted(d.Type) && matches(pattern, d.Name()) {
+			if wanted(d.Type) && Matches(pattern, d.Name()) {
 				c.manager.RefreshEvent(c.origin(), d.Type, d.Name(), d.Attributes)
 			}
 		}

@@ -93,7 +93,7 @@ func (f *Filter) passes(d object.Definition) bool {
 		return false
 	}
 	fits := func(text string) bool {
-		return text == f.Value.Text || f.Operator&ofPattern != 0 && matches(f.Value.Text, text)
+		return text == f.Value.Text || f.Operator&ofPattern != 0 && Matches(f.Value.Text, text)
 	}
 	var order int
 	switch {

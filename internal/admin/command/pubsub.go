@@ -141,7 +141,7 @@ func (c *call) namedSubscriptions() ([]qmgr.SubscriptionStatus, error) {
 	case c.Name != "" && !strings.HasSuffix(c.Name, "*"):
 		one, err = c.manager.Subscription(c.Name)
 	default:
-		return slices.DeleteFunc(c.manager.Subscriptions(), func(s qmgr.SubscriptionStatus) bool { return !matches(c.Name, s.Attributes[mq.AttrSubName].Text) }), nil
+		return slices.DeleteFunc(c.manager.Subscriptions(), func(s qmgr.SubscriptionStatus) bool { return !Matches(c.Name, s.Attributes[mq.AttrSubName].Text) }), nil
 	}
 	if errors.Is(err, mq.ErrNoSubscription) {
 		return nil, nil
@@ -158,7 +158,7 @@ func (c *call) listSubscriptions() iter.Seq2[object.Definition, error] {
 		}
 		view := c.Parameter(object.SubscriptionView)
 		_, byID := c.Parameters[object.SubscriptionID.Selector]
-		if d, found := c.manager.Object(object.Subscription, object.Subscription.Default); found && !byID && c.Type == d.Type && matches(c.Name, d.Name()) {
+		if d, found := c.manager.Object(object.Subscription, object.Subscription.Default); found && !byID && c.Type == d.Type && Matches(c.Name, d.Name()) {
 			named = slices.Insert(named, 0, qmgr.SubscriptionStatus{Attributes: d.Attributes, TopicString: d.Attributes[mq.AttrTopicString].Text})
 		}
 		for _, s := range named {

@@ -75,7 +75,7 @@ func (c *call) control(act func(*service.Runner, object.Definition) error) error
 func (c *call) listServices() iter.Seq2[object.Definition, error] {
 	var running []object.Definition
 	for _, s := range c.services.Running() {
-		if matches(c.Name, s.Name()) {
+		if Matches(c.Name, s.Name()) {
 			r := statusOf(object.ServiceStatus, s.Name(), s.Attributes)
 			running = append(running, r.number("STATUS", object.StateRunning).number("PID", s.PID).moment("STARTDA", "STARTTI", s.Started).done())
 		}

@@ -83,7 +83,7 @@ func (c *call) queueHandles() (found []object.Definition) {
 	needed := map[string]mq.OpenOptions{"INPUT": input, "OUTPUT": mq.OpenOutput}[object.OpenType.Format(c.Parameter(object.OpenType))]
 	for _, conn := range c.manager.Connections() {
 		for _, h := range conn.Handles {
-			if len(h.Queues) == 0 || !matches(c.Name, h.Queues[len(h.Queues)-1]) || needed != 0 && h.Options&needed == 0 {
+			if len(h.Queues) == 0 || !Matches(c.Name, h.Queues[len(h.Queues)-1]) || needed != 0 && h.Options&needed == 0 {
 				continue
 			}
 			has := func(options mq.OpenOptions) bool { return h.Options&options != 0 }

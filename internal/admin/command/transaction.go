@@ -25,7 +25,7 @@ func transactionForms() []*Form {
 func (c *call) listTransactions() iter.Seq2[object.Definition, error] {
 	var found []object.Definition
 	for _, t := range c.manager.Transactions() {
-		if !matches(c.Name, t.XID.String()) {
+		if !Matches(c.Name, t.XID.String()) {
 			continue
 		}
 		r := record(object.Transaction.New(t.XID.String())).number("STATE", int(t.State)).moment("UOWSTDA", "UOWSTTI", t.Started).

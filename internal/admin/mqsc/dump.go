@@ -2,7 +2,6 @@ package mqsc
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -140,9 +139,8 @@ func (d *dumper) all(t *object.Type) (count int, err error) {
 	if form.Naming == command.Unnamed {
 		everything = ""
 	}
-	stem, generic := strings.CutSuffix(cmp.Or(d.Name, "*"), "*")
 	err = d.display(t, everything, func(r command.Response) error {
-		if r.Name != stem && (!generic || !strings.HasPrefix(r.Name, stem)) || isTransient(r) {
+		if !command.Matches(d.Name, r.Name) || isTransient(r) {
 			return nil
 		}
 		if _, known := d.lenders[r.Type]; !known && r.Type.Default != "" {
