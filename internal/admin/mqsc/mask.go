@@ -77,10 +77,11 @@ func resemblesSecret(keyword string) bool {
 
 // masked returns the command without its passwords, however it is mistyped.
 func (s *Statement) masked() string {
-	text := string(s.text)
-	if new(request).parse(s) == nil {
-		return string(mask(text, isSecret))
+	var r request
+	if r.parse(s) == nil {
+		return r.Source
 	}
+	text := string(s.text)
 	masked := mask(text, resemblesSecret)
 	hideMatches(masked, text, withoutParentheses())
 	return string(masked)

@@ -1,10 +1,6 @@
 package mqsc
 
-import (
-	"strings"
-
-	"github.com/sluicemq/sluice/internal/admin/command"
-)
+import "strings"
 
 // Text returns the statement with its continuations joined, which is empty for a
 // comment, and whether its last line was there. Dead-letter rules are written in
@@ -22,10 +18,8 @@ func (s *Statement) LineAt(offset int) int {
 // Code returns the MQCMD_ number of the statement's command, or 0 if it has none.
 func (s *Statement) Code() int32 {
 	var r request
-	if r.parse(s) == nil {
-		if form := command.FormFor(r.Verb, r.Type); form != nil {
-			return form.Code
-		}
+	if r.parse(s) != nil {
+		return 0
 	}
-	return 0
+	return r.form.Code
 }
