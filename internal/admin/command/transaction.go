@@ -29,7 +29,7 @@ func (c *call) listTransactions() iter.Seq2[object.Definition, error] {
 			continue
 		}
 		r := record(object.Transaction.New(t.XID.String())).number("STATE", int(t.State)).moment("UOWSTDA", "UOWSTTI", t.Started).
-			text("CONN", mq.BytesValue(t.Connection[:]).Text).text("USERID", t.User).text("APPLTAG", t.Application)
+			id("CONN", t.Connection).text("USERID", t.User).text("APPLTAG", t.Application)
 		if t.Puts != nil {
 			r = r.text("PUTS", counted(t.Puts)).text("GETS", counted(t.Gets))
 		}
