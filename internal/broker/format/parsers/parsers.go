@@ -97,7 +97,7 @@ func Parse(e *tree.Element, parser string, data []byte, options format.Options) 
 }
 
 func parseFolder(e *tree.Element, domain format.Domain, data []byte, options format.Options) error {
-	holder := e.Arena().NewTree()
+	holder := e.Arena().NewDetached()
 	defer holder.Delete()
 	holder.SetParser(domain.Name())
 	if err := domain.Parse(holder, data, options); err != nil {

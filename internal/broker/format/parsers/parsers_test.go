@@ -3,6 +3,7 @@ package parsers_test
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -134,4 +135,24 @@ func TestRFH2Folder(t *testing.T) {
 	if got := parse(t, usr.Parent(), "MQRFH2", "<jms><Dlv>2</Dlv></jms>", folderMode).Dump(); got != `jms[Dlv="2"]` {
 		t.Errorf("got %s", got)
 	}
+}
+
+// The arena of shared variables is never reset, so nothing may collect in it.
+func TestFolderModeLeavesNothingInTheArena(t *testing.T) {
+	heap := func() int64 {
+		runtime.GC()
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	const parses = 20_000
+	root := (&tree.Arena{Lasting: true}).NewDetached()
+	before := heap()
+	for range parses {
+		parse(t, root, "XMLNSC", "<a><b>1</b></a>", folderMode).Delete()
+	}
+	if kept := (heap() - before) / parses; kept > 32 {
+		t.Errorf("each parse keeps %d bytes", kept)
+	}
+	runtime.KeepAlive(root)
 }
