@@ -13,7 +13,6 @@ import (
 type batch struct {
 	manager *Manager
 	txn     *store.Txn
-	inUnit  bool
 	retains bool           // it may add a retained publication
 	after   store.Position // what it depends on, besides what its connection has seen
 	endings []func(committed bool)

@@ -91,7 +91,6 @@ func (r resource) startNew(ctx context.Context, xid mq.XID) error {
 	}
 	m := r.manager
 	br := &branch{manager: m, batch: m.newBatch(), Transaction: Transaction{XID: xid, Started: time.Now()}}
-	br.batch.inUnit = true
 	br.mu.Lock()
 	defer br.mu.Unlock()
 	if err := m.branches.add(br); err != nil {

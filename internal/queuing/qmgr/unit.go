@@ -29,11 +29,7 @@ type unit struct {
 	global     *branch // the one whose batch the unit has, or nil
 }
 
-func (c *conn) newUnit() *unit {
-	u := &unit{conn: c, batch: c.manager.newBatch()}
-	u.batch.inUnit = true
-	return u
-}
+func (c *conn) newUnit() *unit { return &unit{conn: c, batch: c.manager.newBatch()} }
 
 func (c *conn) ownUnit(given mq.Unit) (*unit, error) {
 	if u, ok := given.(*unit); ok && u.conn == c {
