@@ -287,8 +287,12 @@ func (m *Manager) change(name string, decide func(*queue) (mq.Attributes, error)
 }
 
 func stamp(attributes mq.Attributes, date, clock mq.Selector) {
-	now := time.Now()
-	attributes[date], attributes[clock] = mq.Value{Text: now.Format(time.DateOnly)}, mq.Value{Text: now.Format("15.04.05")}
+	stampAt(attributes, date, clock, time.Now())
+}
+
+func stampAt(attributes mq.Attributes, date, clock mq.Selector, at time.Time) {
+	at = at.Local()
+	attributes[date], attributes[clock] = mq.Value{Text: at.Format(time.DateOnly)}, mq.Value{Text: at.Format("15.04.05")}
 }
 
 // save stores a definition, and only then lets it take effect. The caller holds m.mu.

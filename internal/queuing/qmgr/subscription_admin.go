@@ -2,7 +2,6 @@ package qmgr
 
 import (
 	"maps"
-	"time"
 
 	"github.com/sluicemq/sluice/internal/admin/object"
 	"github.com/sluicemq/sluice/mq"
@@ -64,11 +63,6 @@ func (t *terms) attributes() mq.Attributes {
 	stampAt(all, mq.AttrCreationDate, mq.AttrCreationTime, t.Created)
 	stampAt(all, mq.AttrAlterationDate, mq.AttrAlterationTime, t.Altered)
 	return all
-}
-
-func stampAt(attributes mq.Attributes, date, clock mq.Selector, at time.Time) {
-	at = at.Local()
-	attributes[date], attributes[clock] = mq.Value{Text: at.Format(time.DateOnly)}, mq.Value{Text: at.Format("15.04.05")}
 }
 
 // set changes the terms that are among some attributes.

@@ -39,13 +39,6 @@ type TopicStatus struct {
 // PubSubStatus counts the nodes of the topic tree, and the subscriptions.
 type PubSubStatus struct{ Topics, Subscriptions int }
 
-func unixMilliOrZero(milliseconds int64) time.Time {
-	if milliseconds == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(milliseconds)
-}
-
 // A sighting is a subscription at one moment. It is cheap to take under the lock.
 type sighting struct {
 	subscription *subscription
@@ -59,7 +52,7 @@ func (seen sighting) status() SubscriptionStatus {
 	s, t := seen.subscription, seen.subscription.terms()
 	status := SubscriptionStatus{
 		Attributes: t.attributes(), TopicString: t.Topic, Resumed: seen.resumed,
-		Messages: s.received.Load(), LastMessage: unixMilliOrZero(s.lastReceived.Load()),
+		Messages: s.received.Load(), LastMessage: moment(s.lastReceived.Load()),
 	}
 	if seen.active {
 		status.ActiveConnection = *s.owner.Load()
@@ -124,7 +117,7 @@ func (m *Manager) publishers() map[string][]PublisherStatus {
 		c.mu.Lock()
 		for h := range c.handles {
 			if p := h.topic; p != nil {
-				byTopic[h.names.TopicString] = append(byTopic[h.names.TopicString], PublisherStatus{c.id, p.count.Load(), unixMilliOrZero(p.last.Load())})
+				byTopic[h.names.TopicString] = append(byTopic[h.names.TopicString], PublisherStatus{c.id, p.count.Load(), moment(p.last.Load())})
 			}
 		}
 		c.mu.Unlock()
