@@ -70,11 +70,16 @@ type HandleStatus struct {
 	Queues    []string // each queue that it keeps open, from the one named to the one that holds the messages
 }
 
+// openConns returns the connections, in no order. The caller does not hold m.mu.
+func (m *Manager) openConns() []*conn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Keys(m.conns))
+}
+
 // Connections returns the state of every connection, in the order of their ids.
 func (m *Manager) Connections() []ConnectionStatus {
-	m.mu.Lock()
-	conns := slices.Collect(maps.Keys(m.conns))
-	m.mu.Unlock()
+	conns := m.openConns()
 	all := make([]ConnectionStatus, len(conns))
 	for i, c := range conns {
 		all[i] = c.status()
@@ -114,9 +119,7 @@ func (c *conn) status() ConnectionStatus {
 
 // StopConnection ends a connection, as STOP CONN does. Its open work is released.
 func (m *Manager) StopConnection(id mq.ID) error {
-	m.mu.Lock()
-	conns := slices.Collect(maps.Keys(m.conns))
-	m.mu.Unlock()
+	conns := m.openConns()
 	i := slices.IndexFunc(conns, func(c *conn) bool { return c.id == id })
 	if i < 0 {
 		return mq.Errorf(mq.ErrConnectionClosed, "%s has no connection %s; list them with DISPLAY CONN(*)", m.name, id)

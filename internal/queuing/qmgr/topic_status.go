@@ -109,11 +109,8 @@ func (m *Manager) subscriptionStatus(ref subscriptionRef) (status SubscriptionSt
 
 // publishers returns the handles that are open for output, by topic.
 func (m *Manager) publishers() map[string][]PublisherStatus {
-	m.mu.Lock()
-	conns := slices.Collect(maps.Keys(m.conns))
-	m.mu.Unlock()
 	byTopic := map[string][]PublisherStatus{}
-	for _, c := range conns {
+	for _, c := range m.openConns() {
 		c.mu.Lock()
 		for h := range c.handles {
 			if p := h.topic; p != nil {
