@@ -3,8 +3,8 @@ package selector
 import (
 	"encoding/hex"
 	"strings"
-	"time"
 
+	"github.com/sluicemq/sluice/internal/mqheader"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -116,12 +116,14 @@ func (f *field) indexedAs(index int) *field {
 	return f
 }
 
-// stamp returns part of the put time as PutDate and PutTime have it.
-func stamp(t time.Time, layout string) string {
-	if t.IsZero() {
-		return ""
-	}
-	return strings.ReplaceAll(t.UTC().Format(layout), ".", "")
+func putDate(m *mq.Message) string {
+	date, _ := mqheader.FormatStamp(m.PutTime)
+	return date
+}
+
+func putTime(m *mq.Message) string {
+	_, clock := mqheader.FormatStamp(m.PutTime)
+	return clock
 }
 
 var descriptorFields = map[string]*field{
@@ -144,8 +146,8 @@ var descriptorFields = map[string]*field{
 	"ApplIdentityData": textField(func(m *mq.Message) string { return m.ApplIdentity }),
 	"PutApplType":      numberField(func(m *mq.Message) int32 { return m.PutApplType }),
 	"PutApplName":      textField(func(m *mq.Message) string { return m.PutApplName }),
-	"PutDate":          textField(func(m *mq.Message) string { return stamp(m.PutTime, "20060102") }),
-	"PutTime":          textField(func(m *mq.Message) string { return stamp(m.PutTime, "150405.00") }),
+	"PutDate":          textField(putDate),
+	"PutTime":          textField(putTime),
 	"ApplOriginData":   textField(func(m *mq.Message) string { return m.ApplOrigin }),
 	"GroupId":          bytesField(func(m *mq.Message) []byte { return m.GroupID[:] }),
 	"MsgSeqNumber":     numberField(func(m *mq.Message) int32 { return m.SequenceNumber }),
@@ -153,9 +155,6 @@ var descriptorFields = map[string]*field{
 	"MsgFlags":         numberField(func(m *mq.Message) int32 { return m.Flags }),
 	"OriginalLength":   numberField(func(m *mq.Message) int32 { return m.OriginalLength }),
 }
-
-// The MQMF_ flags of a message in a group.
-const inGroup, lastInGroup = 0x08, 0x10
 
 var jmsFields = map[string]*field{
 	"JMSMessageID":     jmsID("", descriptorFields["MsgId"]),
@@ -175,7 +174,7 @@ var jmsFields = map[string]*field{
 	}),
 	"JMSExpiration": sentOr("jms.Exp", func(*mq.Message) value { return value{kind: integerKind} }),
 	"JMSXGroupSeq": sentOr("jms.Seq", func(m *mq.Message) value {
-		if m.Flags&(inGroup|lastInGroup) == 0 {
+		if m.Flags&(mq.FlagInGroup|mq.FlagLastInGroup) == 0 {
 			return unknown
 		}
 		return integer(m.SequenceNumber)
@@ -190,13 +189,13 @@ var jmsFields = map[string]*field{
 	"JMS_IBM_PutApplType":       descriptorFields["PutApplType"],
 	"JMS_IBM_PutDate":           descriptorFields["PutDate"],
 	"JMS_IBM_PutTime":           descriptorFields["PutTime"],
-	"JMS_IBM_Last_Msg_In_Group": booleanField(func(m *mq.Message) bool { return m.Flags&lastInGroup != 0 }),
+	"JMS_IBM_Last_Msg_In_Group": booleanField(func(m *mq.Message) bool { return m.Flags&mq.FlagLastInGroup != 0 }),
 
 	// A kind of report has three bits, which also say how much data it carries.
-	"JMS_IBM_Report_Exception":      reportField(mq.ReportException * 7),
-	"JMS_IBM_Report_Expiration":     reportField(mq.ReportExpiration * 7),
-	"JMS_IBM_Report_COA":            reportField(mq.ReportArrival * 7),
-	"JMS_IBM_Report_COD":            reportField(mq.ReportDelivery * 7),
+	"JMS_IBM_Report_Exception":      reportField(mq.ReportExceptionWithFullData),
+	"JMS_IBM_Report_Expiration":     reportField(mq.ReportExpirationWithFullData),
+	"JMS_IBM_Report_COA":            reportField(mq.ReportArrivalWithFullData),
+	"JMS_IBM_Report_COD":            reportField(mq.ReportDeliveryWithFullData),
 	"JMS_IBM_Report_PAN":            reportField(mq.ReportPositiveAction),
 	"JMS_IBM_Report_NAN":            reportField(mq.ReportNegativeAction),
 	"JMS_IBM_Report_Pass_Msg_ID":    reportField(mq.ReportPassMessageID),
