@@ -54,10 +54,12 @@ func ParseValue(dataType, text string) (value any, err error) {
 	return value, nil
 }
 
+var infinities = strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity")
+
 // FormatValue is the inverse of ParseValue. It fails for nil, which has no type.
 func FormatValue(value any) (dataType, text string, err error) {
 	float := func(f float64, bits int) string { // as Java reads it
-		return strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(strconv.FormatFloat(f, 'G', -1, bits))
+		return infinities.Replace(strconv.FormatFloat(f, 'G', -1, bits))
 	}
 	switch v := value.(type) {
 	case string:
