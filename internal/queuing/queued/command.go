@@ -54,7 +54,8 @@ func Read(message *mq.Message) (*Command, error) {
 	var err error
 	switch format := strings.TrimRight(message.Format, " "); {
 	case pcf.IsFormat(format):
-		c.Form, err = PCF, c.readPCF(message)
+		c.Form = PCF
+		err = c.readPCF(message)
 	case format == mqheader.FormatRFH:
 		err = c.readRFH(message)
 	case format == mq.FormatRFH2:
@@ -95,7 +96,7 @@ func (c *Command) readRFH(message *mq.Message) error {
 func (c *Command) readRFH2(message *mq.Message) error {
 	chain, walkErr := mqheader.Walk(mqheader.ContentOf(&message.Descriptor), message.Body)
 	for i, link := range chain.Links {
-		if strings.TrimRight(link.Self.Format, " ") != mq.FormatRFH2 {
+		if link.Self.Format != mq.FormatRFH2 {
 			break
 		}
 		header, err := link.RFH2()
@@ -165,7 +166,7 @@ func (c *Command) readPairs(pairs []mqheader.Pair) error {
 
 // readPCF leaves a publication whole, since its data is more parameters.
 func (c *Command) readPCF(message *mq.Message) error {
-	c.Form, c.Content, c.Data = PCF, mqheader.ContentOf(&message.Descriptor), message.Body
+	c.Content, c.Data = mqheader.ContentOf(&message.Descriptor), message.Body
 	command, err := pcf.ReadMessage(message)
 	switch c.Verb = Verb(command.Command); {
 	case err != nil:
