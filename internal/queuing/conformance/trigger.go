@@ -242,7 +242,7 @@ var triggerCases = []testCase{
 		DEFINE QMODEL(M) TRIGGER INITQ(INIT) PROCESS(P)`, func(a *application) {
 		initiation, app := a.monitor()
 		app.putWith(mq.PutOptions{Delay: time.Minute}, "delayed")
-		a.openObject(mq.ObjectDescriptor{Type: mq.ObjectTopic, TopicString: "news"}, mq.OpenOutput).put("published")
+		a.topic("news").put("published")
 		a.openObject(mq.ObjectDescriptor{Name: "M", DynamicName: "DYNAMIC"}, mq.OpenOutput).put("message")
 		initiation.triggers("APP", "DYNAMIC")
 		time.Sleep(2 * time.Minute)

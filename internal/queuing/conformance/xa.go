@@ -212,13 +212,10 @@ var xaCases = []testCase{
 		a.holds("OUT", "new")
 	}},
 	{"a prepared branch outlives the dynamic queues that it put to", "DEFINE QMODEL(M) DEFTYPE(TEMPDYN)", func(a *application) {
-		managed := mq.NewSubscription("news")
-		managed.Name, managed.Options = "S", managed.Options|mq.SubscribeDurable
-		subscription, err := a.conn.Subscribe(a.Context(), managed)
-		a.must(err)
+		subscription := a.subscribe("news", durable("S")).subscription
 		a.workIn(branch, func() {
 			a.open("M", mq.OpenOutput).putWith(inUnit, "temporary")
-			a.openObject(mq.ObjectDescriptor{Type: mq.ObjectTopic, TopicString: "news"}, mq.OpenOutput).putWith(inUnit, "published")
+			a.topic("news").putWith(inUnit, "published")
 			a.q.putWith(inUnit, "kept")
 		})
 		a.prepare(branch)
@@ -232,19 +229,12 @@ var xaCases = []testCase{
 		a.holds("NEW2")
 	}},
 	{"a subscription made after a crash gets what a prepared branch retains", "", func(a *application) {
-		subscribe := func() queue {
-			subscription, err := a.conn.Subscribe(a.Context(), mq.NewSubscription("price"))
-			a.must(err)
-			return queue{subscription.Queue(), a}
-		}
-		subscribe()
+		a.subscribe("price")
 		retained := mq.PutOptions{Syncpoint: true, Publish: mq.PublishOptions{Retain: true}}
-		a.workIn(branch, func() {
-			a.openObject(mq.ObjectDescriptor{Type: mq.ObjectTopic, TopicString: "price"}, mq.OpenOutput).putWith(retained, "new")
-		})
+		a.workIn(branch, func() { a.topic("price").putWith(retained, "new") })
 		a.prepare(branch)
 		a.crash()
-		late := subscribe()
+		late := a.subscribe("price")
 		a.must(a.conn.XA().Commit(a.Context(), branch, false))
 		late.get(withProperty, "new")
 		late.none(first)
