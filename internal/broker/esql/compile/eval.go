@@ -85,7 +85,7 @@ func (e *evaluator[T]) compile(m *machine, text string) evaluated[T] {
 	c := e.outer
 	if len(findings) == 0 {
 		bindings, unit := c.Sites[e.at].Resolve(value, statements)
-		c.Bindings, findings = bindings, unmet(unit, &m.node.host)
+		c.Bindings, findings = bindings, unmet(unit.Reach(), &m.node.host)
 	}
 	if len(findings) > 0 {
 		fail(bip.Syntax, "EVAL cannot run %q: %s", text, findings[0].Error())

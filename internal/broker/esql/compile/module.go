@@ -39,7 +39,8 @@ type Node struct {
 // Bind readies the module for one node. The error is a finding.List of all that
 // stops the code that the module can reach from running on this host.
 func (mod *Module) Bind(h host.Host) (*Node, error) {
-	if findings := unmet(&mod.source.Unit, &h); len(findings) > 0 {
+	reached := mod.source.Reach()
+	if findings := unmet(reached, &h); len(findings) > 0 {
 		return nil, findings
 	}
 	if h.Shared == nil {
@@ -53,7 +54,7 @@ func (mod *Module) Bind(h host.Host) (*Node, error) {
 			n.cells[g.index] = h.Shared.Cell([2]any{v, n})
 		}
 	}
-	for _, unit := range mod.source.Reach() {
+	for _, unit := range reached {
 		if g := mod.globals[unit.Variable]; g != nil && !g.Variable.Shared && !g.Variable.External {
 			n.variables = append(n.variables, g)
 		}
@@ -62,8 +63,8 @@ func (mod *Module) Bind(h host.Host) (*Node, error) {
 	return n, nil
 }
 
-func unmet(start *resolve.Unit, h *host.Host) (findings finding.List) {
-	for _, unit := range start.Reach() {
+func unmet(units []*resolve.Unit, h *host.Host) (findings finding.List) {
+	for _, unit := range units {
 		findings = append(append(findings, unit.Findings...), unit.Missing...)
 		if unit.Database != nil && h.Database == nil {
 			findings.Add(*unit.Database, finding.Unsupported, "not supported: %s", resolve.DatabaseAccess).Feature = resolve.DatabaseAccess
