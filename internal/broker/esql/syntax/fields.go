@@ -56,14 +56,12 @@ func (p *parser) identity() (id Identity) {
 	if p.accept("IDENTITY") {
 		return p.step().Identity // an index may be written, and means nothing
 	}
-	if p.accept("TYPE") {
-		id.Type = p.expr()
+	id.Type = p.clause("TYPE")
+	if id.AnyNamespace = p.accept("NAMESPACE", "*"); !id.AnyNamespace {
+		id.Namespace = p.clause("NAMESPACE")
 	}
-	if id.AnyNamespace = p.accept("NAMESPACE", "*"); !id.AnyNamespace && p.accept("NAMESPACE") {
-		id.Namespace = p.expr()
-	}
-	if id.AnyName = p.accept("NAME", "*"); !id.AnyName && p.accept("NAME") {
-		id.Name = p.expr()
+	if id.AnyName = p.accept("NAME", "*"); !id.AnyName {
+		id.Name = p.clause("NAME")
 	}
 	return id
 }
