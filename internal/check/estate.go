@@ -160,6 +160,10 @@ func readOnDisk(name string) ([]byte, error) {
 
 func kindOnDisk(dir string) project.Kind {
 	entries, _ := os.ReadDir(dir)
+	return classify(dir, entries)
+}
+
+func classify(dir string, entries []fs.DirEntry) project.Kind {
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = filepath.Join(dir, entry.Name())
@@ -241,7 +245,7 @@ func (e *estate) walk(dir string, owner *folder, listed bool, depth int) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the folder %s: %w", dir, errors.Unwrap(err))
 	}
-	if kind := kindOnDisk(dir); kind != project.PlainFolder || owner == nil || owner.kind == project.PlainFolder {
+	if kind := classify(dir, entries); kind != project.PlainFolder || owner == nil || owner.kind == project.PlainFolder {
 		owner = e.folder(dir, kind)
 		owner.isWhole = owner.isWhole || listed
 	}
