@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluicemq/sluice/internal/mqheader"
+	"github.com/sluicemq/sluice/internal/queuing/selector"
 	"github.com/sluicemq/sluice/mq"
 )
 
@@ -17,8 +18,6 @@ const (
 	// propertyOverhead is what a property counts for besides its name and its value.
 	propertyOverhead = 4
 )
-
-var selectorKeywords = []string{"AND", "BETWEEN", "ESCAPE", "FALSE", "IN", "IS", "LIKE", "NOT", "NULL", "OR", "TRUE"}
 
 // validateProperties says what is wrong with a message's properties, if anything.
 func (m *Manager) validateProperties(message *mq.Message) (mq.Reason, string) {
@@ -87,7 +86,7 @@ func checkPropertyName(name string) (mq.Reason, string) {
 		return mq.ErrPropertyName, "is that of a header's field; set the field itself"
 	case strings.HasPrefix(name, "JMS") && !strings.HasPrefix(name, "JMSX") && !strings.HasPrefix(name, "JMS_"):
 		return mq.ErrPropertyName, "starts with JMS, which is reserved"
-	case slices.ContainsFunc(selectorKeywords, func(keyword string) bool { return strings.EqualFold(keyword, name) }):
+	case selector.IsKeyword(name):
 		return mq.ErrPropertyName, "is a keyword of selectors"
 	case strings.Count(name, ".") >= mqheader.MaxNesting:
 		return mq.ErrPropertyName, fmt.Sprintf("has more than the limit of %d parts", mqheader.MaxNesting)

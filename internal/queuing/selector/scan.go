@@ -42,6 +42,11 @@ var (
 	floatForm    = regexp.MustCompile(`^([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?[fFdD]?$`)
 )
 
+// IsKeyword reports whether the name is a keyword of selectors, in any letter case.
+func IsKeyword(name string) bool {
+	return slices.ContainsFunc(keywords, func(keyword string) bool { return strings.EqualFold(keyword, name) })
+}
+
 // A scanner reports an error by panicking with a *SyntaxError, which parse recovers.
 type scanner struct {
 	text   string
