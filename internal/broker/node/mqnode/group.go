@@ -182,7 +182,7 @@ func (p *parked) add(g group, limit int) bool {
 	return true
 }
 
-// takeDue returns a group to look for now, or else how long it is until there is one.
+// takeDue returns a group whose next search is due, or else how long it is until one is.
 func (p *parked) takeDue() (_ group, wait time.Duration) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
